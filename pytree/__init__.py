@@ -1,0 +1,1 @@
+"""R's tree, rpart, randomForest, gbm and DecTree for Python."""

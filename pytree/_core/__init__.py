@@ -1,0 +1,1 @@
+"""The numerical core that all learners share. It knows arrays only: no pandas, no names, no text."""
