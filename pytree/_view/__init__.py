@@ -1,0 +1,5 @@
+"""One learner-neutral description of a single tree, and the conditions and geometry derived from it."""
+
+from pytree._view.tree_view import TreeView
+
+__all__ = ["TreeView"]
