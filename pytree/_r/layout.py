@@ -81,7 +81,9 @@ def format_frame(frame: pd.DataFrame, digits: int = 7, row_names: Iterable[objec
     if not len(frame.columns):
         return f"data frame with 0 columns and {len(frame)} rows"
     if not len(frame):
-        return format_vector(list(map(str, frame.columns)), quote=False) + "\n<0 rows> (or 0-length row.names)"
+        return (
+            format_vector(list(map(str, frame.columns)), quote=False) + "\n<0 rows> (or 0-length row.names)"
+        )
     return format_matrix(frame, row_names, digits=digits, quote=False, right=True)
 
 
