@@ -1,0 +1,1 @@
+"""R's formula language: its parser, its term algebra and its interpreter."""
