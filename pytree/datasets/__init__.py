@@ -5,11 +5,13 @@ Each keeps the licence of the R package it comes from. `catalogue` gives the cre
 
 from __future__ import annotations
 
+import csv
 import functools
 import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pytree._checks import nearest
@@ -79,17 +81,21 @@ def load(name: str) -> pd.DataFrame:
             f"there is no data set named {name!r}.{nearest(name, names())} The names are {', '.join(names())}."
         )
     entry = _entry(known)
-    return pd.read_csv(
-        _FOLDER / f"{known}.csv",
-        index_col=0 if entry["row_names"] else None,
-        dtype={
-            column: pd.CategoricalDtype(factor["levels"], factor["ordered"])
-            for column, factor in entry["factors"].items()
-        },
-        keep_default_na=False,  # "None" is a level of Cars93's AirBags
-        na_values=[""],
-        float_precision="round_trip",
-    )
+    with (_FOLDER / f"{known}.csv").open(encoding="utf-8", newline="") as file:
+        cells = {heading: column for heading, *column in zip(*csv.reader(file), strict=True)}
+    index = cells.pop("") if entry["row_names"] else None
+    columns = {heading: _column(texts, entry["factors"].get(heading)) for heading, texts in cells.items()}
+    return pd.DataFrame(columns, index)
+
+
+def _column(texts: list[str], factor: dict[str, Any] | None) -> Any:
+    """Python parses the numbers, since pandas 2 can miss by the last bit and so move a printed cut."""
+    if factor:
+        codes = {level: code for code, level in enumerate(factor["levels"])} | {"": -1}
+        return pd.Categorical.from_codes([codes[text] for text in texts], factor["levels"], factor["ordered"])
+    if all(text.lstrip("-").isdigit() for text in texts):
+        return np.array(list(map(int, texts)), np.int64)
+    return np.array([float(text or "nan") for text in texts])
 
 
 @functools.cache
