@@ -97,3 +97,11 @@ class TreeView:
                 "fit it again, or save it with keep_data=True"
             )
         return self.design
+
+
+def view_of(function: str, fit: object) -> TreeView:
+    """The view of the single tree that a user passed to `function`."""
+    view = getattr(fit, "view", None) if hasattr(fit, "nodes") else None
+    if view is None:
+        raise TypeError(f"{function}() takes a fit from tree, rpart or dec_tree, not a {type(fit).__name__}")
+    return view()
