@@ -1,0 +1,170 @@
+# Sums of a node's rows by bin, and bounds on the gain of any cut inside a bin.
+#
+# A bin is a few pairs of doubles, and a row adds to one of them, which is one vector instruction. For
+# classes there is a pair (weight, rows) for each class. For a response there is a pair (sum, weight) for
+# the rows below the centre and one for the rest, and then (rows, 0) if the rows need counting.
+
+from libc.math cimport INFINITY
+from libc.string cimport memset
+
+from pytree._core.columns cimport Column, bin_of
+from pytree._core.criteria cimport (
+    COUNT,
+    GINI,
+    MISCLASS,
+    SUMS,
+    WEIGHT,
+    Criterion,
+    clear,
+    impurity,
+    side_impurity,
+)
+from pytree._core.finder cimport Finder, allowed
+
+
+cdef struct Pair:
+    double first, second
+
+cdef struct Packed:  # what each of a node's rows adds, and to which pair of its bin
+    const int* rows
+    Pair* pairs
+    int* slots
+    int count
+    int stride  # pairs in a bin
+
+
+cdef inline void pack(Packed* packed, const Criterion* criterion, const double* amounts) noexcept nogil:
+    cdef const int* rows = packed.rows
+    cdef const double* weights = criterion.weights
+    cdef Pair* pairs = packed.pairs
+    cdef int* slots = packed.slots
+    cdef int i
+    if criterion.classes:
+        for i in range(packed.count):
+            pairs[i] = Pair(weights[rows[i]] if weights else 1, 1)
+            slots[i] = criterion.classes[rows[i]]
+    else:
+        for i in range(packed.count):
+            pairs[i] = Pair(amounts[rows[i]], weights[rows[i]] if weights else 1)
+            slots[i] = amounts[rows[i]] >= 0
+
+
+cdef inline void add_pair(Pair* cell, Pair pair) noexcept nogil:
+    cell[0] = Pair(cell.first + pair.first, cell.second + pair.second)
+
+
+cdef inline void fill_two(
+    const Packed* packed, bint count_rows, const Column* one, Pair* ones, const Column* other, Pair* others
+) noexcept nogil:
+    """Fill the histograms of two columns in one pass, which halves the reading of rows."""
+    cdef Packed node = packed[0]
+    cdef Column first = one[0], second = other[0]
+    cdef Py_ssize_t i, slot, stride = node.stride
+    cdef Pair pair
+    cdef int row
+    memset(ones, 0, (first.n_bins + 1) * stride * sizeof(Pair))
+    memset(others, 0, (second.n_bins + 1) * stride * sizeof(Pair))
+    for i in range(node.count):
+        row, slot, pair = node.rows[i], node.slots[i], node.pairs[i]
+        add_pair(ones + bin_of(&first, row) * stride + slot, pair)
+        add_pair(others + bin_of(&second, row) * stride + slot, pair)
+    for i in range(node.count if count_rows else 0):
+        ones[bin_of(&first, node.rows[i]) * stride + 2].first += 1
+        others[bin_of(&second, node.rows[i]) * stride + 2].first += 1
+
+
+cdef inline double rows_in(const Criterion* criterion, const Pair* cells, int stride) noexcept nogil:
+    """The rows in a bin of a response, or 0 if they were not counted."""
+    if stride == 3:
+        return cells[2].first
+    return 0 if criterion.weights else cells[0].second + cells[1].second
+
+
+cdef inline bint add_bin(const Criterion* criterion, double* tally, const Pair* cells, int stride) noexcept nogil:
+    """Add a bin to a tally, and say whether it held any row."""
+    cdef double weight = 0, count = 0
+    cdef int k
+    if criterion.classes:
+        for k in range(stride):
+            tally[SUMS + k] += cells[k].first
+            weight += cells[k].first
+            count += cells[k].second
+    else:
+        weight, count = cells[0].second + cells[1].second, rows_in(criterion, cells, stride)
+        if not (count if stride == 3 else weight) > 0:  # subtraction can leave dust in the sums
+            return False
+        tally[SUMS] += cells[0].first + cells[1].first
+    tally[COUNT] += count
+    tally[WEIGHT] += weight
+    return count > 0 or weight > 0
+
+
+cdef inline double bound_squares(
+    const Finder* finder, const Column* column, const Pair* cells, int stride, double least, double* bounds
+) noexcept nogil:
+    """Bound the gain of every cut in or beside each bin, and return the best gain between bins.
+
+    Within a bin the low side's excess cannot leave the range that the bin's negative and positive rows
+    allow, and low * high is least at one of its ends. Each side weighs at least `least`.
+    """
+    cdef double whole = finder.total[WEIGHT], mean = finder.total[SUMS] * finder.base
+    cdef double rise = max(-mean, 0), fall = max(mean, 0), narrowest = least * (whole - least)
+    cdef double low[3]
+    cdef double excess = 0, best = -INFINITY, factor = whole / narrowest, before, weight, reach
+    cdef const Pair* cell
+    cdef int b
+    low[COUNT] = low[WEIGHT] = low[SUMS] = 0
+    for b in range(column.n_bins):
+        cell = cells + b * stride
+        weight = cell[0].second + cell[1].second
+        reach = max(excess + cell[1].first + rise * weight, fall * weight - excess - cell[0].first)
+        low[COUNT] += rows_in(finder.criterion, cell, stride)
+        low[WEIGHT] += weight
+        low[SUMS] += cell[0].first + cell[1].first
+        excess = low[SUMS] - low[WEIGHT] * mean
+        before, factor = factor, whole / max(low[WEIGHT] * (whole - low[WEIGHT]), narrowest)
+        bounds[b] = reach * reach * max(before, factor)
+        if excess * excess * factor > best and allowed(finder, low):
+            best = excess * excess * factor
+    return best
+
+
+cdef inline double bound_classes(
+    const Finder* finder, const Column* column, const Pair* cells, int stride, double least, double* bounds,
+    double* low,
+) noexcept nogil:
+    """As `bound_squares`, with the lesser of two bounds.
+
+    No cut gains more than leaving the bin out of both sides would, since a row never lowers an impurity.
+    That is tight for strong splits. For weak ones, the range of each class's excess bounds the Gini
+    gain, and bounds the chi-squared statistic, which the gain in entropy never exceeds.
+    """
+    cdef const Criterion* criterion = finder.criterion
+    cdef const double* total = finder.total
+    cdef double whole = total[WEIGHT], narrowest = least * (whole - least), parent = impurity(criterion, total)
+    cdef double best = -INFINITY, factor = whole / narrowest, low_impurity = 0
+    cdef double before, weight, share, excess, reach, squares, high_impurity
+    cdef const Pair* cell
+    cdef int b, k
+    clear(criterion, low)
+    for b in range(column.n_bins):
+        cell = cells + b * stride
+        weight = squares = 0
+        for k in range(stride):
+            weight += cell[k].first
+        for k in range(stride):
+            share = total[SUMS + k] / whole
+            excess = low[SUMS + k] - share * low[WEIGHT]
+            reach = max(excess + (1 - share) * cell[k].first, share * (weight - cell[k].first) - excess)
+            if share > 0:
+                squares += reach * reach if criterion.kind == GINI else reach * reach / share
+        add_bin(criterion, low, cell, stride)
+        before, factor = factor, whole / max(low[WEIGHT] * (whole - low[WEIGHT]), narrowest)
+        high_impurity = side_impurity(criterion, total, low, -1)
+        bounds[b] = parent - low_impurity - high_impurity
+        if criterion.kind != MISCLASS:
+            bounds[b] = min(bounds[b], squares * max(before, factor))
+        low_impurity = impurity(criterion, low)
+        if parent - low_impurity - high_impurity > best and allowed(finder, low):
+            best = parent - low_impurity - high_impurity
+    return best

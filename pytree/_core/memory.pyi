@@ -1,0 +1,8 @@
+from typing import Any
+
+from numpy.typing import DTypeLike, NDArray
+
+class Buffer:
+    size: int
+    def __init__(self, dtype: DTypeLike, capacity: int = 64) -> None: ...
+    def array(self) -> NDArray[Any]: ...

@@ -1,0 +1,16 @@
+from cpython.pythread cimport PyThread_type_lock
+
+ctypedef void (*Job)(void* context, int part, int member) noexcept nogil
+
+
+cdef class Team:
+    cdef readonly int size
+    cdef PyThread_type_lock* locks  # for each member, a lock to start and one to finish; the first guards the parts
+    cdef list memory
+    cdef Job job
+    cdef void* context
+    cdef int first_part, end_part
+    cdef bint dismissed
+
+    cdef void run(self, Job job, void* context, int parts, Py_ssize_t cells) noexcept nogil
+    cdef void work(self, int member) noexcept nogil
