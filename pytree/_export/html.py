@@ -72,12 +72,11 @@ def tree_html(view: TreeView, labels: Sequence[str] | None = None) -> str:
     """
     rank = _heaviest_splits(view)
     ends, colors = view.nodes.ends, class_colors(len(view.classes))
-    cells = "".join(
+    heads = "".join(
         f'<span class="pt-cell">{_text(name)}</span>' for name in ("n", view.risk_name, "prediction")
     )
-    parts = [
-        f'<div class="pt-row pt-head"><span class="pt-split">node</span>{cells}<span class="pt-bar"></span></div>'
-    ]
+    heads = f'<span class="pt-split">node</span>{heads}<span class="pt-bar"></span>'
+    parts = [f'<div class="pt-row pt-head">{heads}</div>']
     span = float(view.value.min()), float(view.value.max())
     waiting: list[tuple[int, int] | None] = [(0, 1)]
     while waiting:

@@ -23,7 +23,7 @@ _EDGES = np.array([[0.1, 0.1], [0.1, 0.45]])  # inches left and right, below and
 _ARC = np.linspace(0, np.pi / 2, 7)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Label:
     """Text tied to the point `x`, `y`, in a box whose size and offset from there are in ems.
 

@@ -16,7 +16,6 @@ from pytree._view.layout import Floats, centred, proportional_heights
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
     from pytree._tree.model import Tree
 
 
@@ -89,8 +88,9 @@ def plot_sequence(sequence: Any, ax: Axes | None = None, order: str = "increasin
     falling = choice("order", order, ("increasing", "decreasing")) == "decreasing"
     ax = get_axes(ax)
     size = np.asarray(sequence.size).astype(np.intp)
-    usual = {"drawstyle": "steps-post", "marker": "o" if len(size) <= 40 else "none", "markersize": 3.5}
-    curves(ax, size, {"": sequence.dev}, **{**usual, **style})
+    usual = {"drawstyle": "steps-pre", "marker": "o" if len(size) <= 40 else "none", "markersize": 3.5}
+    by_size = np.argsort(-size, kind="stable")
+    curves(ax, size[by_size], {"": np.asarray(sequence.dev)[by_size]}, **{**usual, **style})
     ax.xaxis.set_inverted(falling)
     caption(ax, captions, xlab="size", ylab=sequence.method)
     tick_axis(ax, size, format_each(signif(sequence.k, 2)), top=True, title="k")
@@ -234,7 +234,8 @@ def tile_tree(tree: Tree, var: Any, axes: bool = True, ax: Axes | None = None) -
     tree
         A fitted tree.
     var
-        A column of ``tree.model_frame()`` by name, or a value for each row. Numbers are cut at their quartiles.
+        A column of ``tree.model_frame()`` by name, or a value for each row. Numbers are cut at their
+        quartiles.
     axes
         Whether to draw a line under each leaf and to name the levels.
     ax
