@@ -2,7 +2,7 @@
 
 from cpython.conversion cimport PyOS_double_to_string
 from cpython.mem cimport PyMem_Free
-from libc.math cimport ceil, copysign, fabs, floor, fmod, isfinite, isnan, log10, logb, pow, rint
+from libc.math cimport ceil, copysign, fabs, floor, fmod, isfinite, isnan, log10, logb, rint
 from libc.stdint cimport int64_t
 
 cdef double[23] EXACT_POWERS = [float(10**power) for power in range(23)]
@@ -170,4 +170,13 @@ cdef inline str word_for(double x):
 
 
 cdef inline double ten_to(int power) noexcept nogil:
-    return EXACT_POWERS[power] if power <= 22 else pow(10.0, power)
+    """Past 10**22 a power is inexact, and R's is the one that repeated squaring gives."""
+    if power <= 22:
+        return EXACT_POWERS[power]
+    cdef double result = 1, square = 10
+    while power:
+        if power & 1:
+            result *= square
+        square *= square
+        power >>= 1
+    return result

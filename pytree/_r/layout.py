@@ -91,8 +91,10 @@ def format_summary(values: ArrayLike, digits: int | None = None) -> str:
     """R's ``print(summary(values, digits=digits))`` of numbers."""
     values = np.asarray(values, np.float64)
     six = six_numbers(values)
-    cells = format_numbers(zapsmall(six if digits is None else signif(six, digits), 8), 4)
-    if missing := np.count_nonzero(np.isnan(values)):
+    missing = np.count_nonzero(np.isnan(values))
+    # R counts the number missing among the magnitudes that decide what is tiny.
+    cells = format_numbers(zapsmall([*(six if digits is None else signif(six, digits)), missing], 8)[:6], 4)
+    if missing:
         return format_named([*SUMMARY_NAMES, "NA's"], [*cells, str(missing)], quote=False)
     return format_named(SUMMARY_NAMES, cells, quote=False)
 
@@ -128,7 +130,7 @@ def _blocks(labels: list[str], columns: Sequence[list[str]]) -> str:
     used = margin
     for column in columns:
         width = display_width(column[0]) + 1
-        if blocks[-1] and used + width > LINE_WIDTH:
+        if blocks[-1] and used + width >= LINE_WIDTH:  # unlike a vector, a matrix leaves the last column free
             blocks.append([])
             used = margin
         blocks[-1].append(column)

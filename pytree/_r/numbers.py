@@ -77,11 +77,19 @@ def quantile(values: ArrayLike, probs: ArrayLike = (0, 0.25, 0.5, 0.75, 1)) -> A
         return np.where(low == high, low, (1 - fraction) * low + fraction * high)[()]
 
 
+def mean(values: ArrayLike) -> float:
+    """R's ``mean``: added in order in extended precision, and then corrected by the mean residual."""
+    wide = np.ravel(values).astype(np.longdouble)
+    if not wide.size:
+        return math.nan
+    with np.errstate(invalid="ignore"):
+        first = np.cumsum(wide)[-1] / wide.size
+    return float(first + np.cumsum(wide - first)[-1] / wide.size if np.isfinite(first) else first)
+
+
 def six_numbers(values: ArrayLike) -> NDArray[np.float64]:
     """Minimum, first quartile, median, mean, third quartile and maximum of the values not missing."""
     present = np.asarray(values, np.float64)
     present = present[~np.isnan(present)]
-    with np.errstate(invalid="ignore"):
-        mean = float(present.mean(dtype=np.longdouble)) if present.size else math.nan
     quartiles = quantile(present).tolist()
-    return np.array([*quartiles[:3], mean, *quartiles[3:]])
+    return np.array([*quartiles[:3], mean(present), *quartiles[3:]])

@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-# What each pass of `abbreviate` may drop: these characters (None for any), and whether only at a word's end.
+# What each pass of `abbreviate` may drop: which characters, and whether only at a word's end.
 _VOWELS = frozenset("aeiou")
 _PASSES = (
     (_VOWELS.__contains__, True),
@@ -27,8 +27,16 @@ _VARIANTS = str.maketrans(
 _ACCENTS = "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u030b\u0303\u0307\u0338\u0327\u0328\u0304"
 _ACCENT_RANKS = {ord(accent): 2 + rank for rank, accent in enumerate(_ACCENTS)}
 
-_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r", "\a": "\\a", "\b": "\\b", "\f": "\\f"}
-_ESCAPES |= {"\v": "\\v"}
+_ESCAPES = {
+    "\\": "\\\\",
+    "\n": "\\n",
+    "\t": "\\t",
+    "\r": "\\r",
+    "\a": "\\a",
+    "\b": "\\b",
+    "\f": "\\f",
+    "\v": "\\v",
+}
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x1f\x7f\\]")
 
 
@@ -100,7 +108,5 @@ def _shorten(label: str, length: int) -> str:
             if droppable(kept[at]) and not kept[at - 1].isspace() and (at_end or not only_at_end):
                 del kept[at]
                 excess -= 1
-    for at in range(len(kept) - 1, 0, -1):
-        if len(kept) > length and kept[at].isspace():
-            del kept[at]
-    return "".join(kept)
+    short = "".join(kept)
+    return "".join(short.split()) if len(short) > length else short
