@@ -41,7 +41,8 @@ def check_value(check, scope, capsys):
     # A cell that is tiny beside the typical one is a rounding residue.
     sizes = sorted(abs(cell) for cell in want if isinstance(cell, float) and cell) or [0]
     floor = max(rtol * sizes[len(sizes) // 2], 1e-12)
-    assert list(map(comparable, got, want)) == pytest.approx(want, rel=rtol, abs=floor), check["py"]
+    close = [pytest.approx(cell, rel=rtol, abs=floor) if isinstance(cell, float) else cell for cell in want]
+    assert list(map(comparable, got, want)) == close, check["py"]
 
 
 def check_text(check, scope, capsys):

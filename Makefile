@@ -1,0 +1,58 @@
+# Every target sets up what it needs, in the virtual environment $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet
+CYTHON := $(shell find pytree -name '*.pyx' -o -name '*.pxd')
+
+.PHONY: demo test lint bench build dist clean
+
+demo: build
+	$(BIN)/python examples/demo.py
+
+test: build $(VENV)/extra-test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: build $(VENV)/extra-test $(VENV)/group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $(CYTHON)
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist \
+		--ignore-unused-allowlist $(subst /,.,$(basename $(shell find pytree -name '*.pyi')))
+
+bench: build $(VENV)/extra-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+build: $(VENV)/built
+
+dist: $(VENV)/created
+	$(INSTALL) build
+	$(BIN)/python -m build
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+	find pytree \( -name '*.so' -o -name '*.c' \) -delete
+
+$(VENV)/created:
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) 'pip>=26.3'
+	touch $@
+
+# Installing compiles everything, so it counts as a build.
+$(VENV)/installed: pyproject.toml $(VENV)/created
+	@echo "Installing pytree and compiling its kernels, which takes a minute or two."
+	$(INSTALL) --group build --editable .
+	touch $@ $(VENV)/built
+
+$(VENV)/built: $(CYTHON) setup.py | $(VENV)/installed
+	@[ -z "$$(find $^ -newer $@)" ] || $(BIN)/python setup.py --quiet build_ext --inplace
+	touch $@
+
+$(VENV)/extra-%: $(VENV)/installed
+	$(INSTALL) --only-deps '.[$*]'
+	touch $@
+
+$(VENV)/group-%: $(VENV)/installed
+	$(INSTALL) --group $*
+	touch $@

@@ -1,0 +1,1 @@
+"""Time pytree beside its peers. ``python -m benchmarks --help`` shows how."""
