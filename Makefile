@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+export PATH := $(abspath $(BIN)):$(PATH)
 INSTALL := $(BIN)/python -m pip install --quiet
 CYTHON := $(shell find pytree -name '*.pyx' -o -name '*.pxd')
 
@@ -46,7 +47,7 @@ $(VENV)/installed: pyproject.toml $(VENV)/created
 	touch $@ $(VENV)/built
 
 $(VENV)/built: $(CYTHON) setup.py | $(VENV)/installed
-	@[ -z "$$(find $^ -newer $@)" ] || $(BIN)/python setup.py --quiet build_ext --inplace
+	@[ -f $@ ] && [ -z "$$(find $^ -newer $@)" ] || $(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
 $(VENV)/extra-%: $(VENV)/installed

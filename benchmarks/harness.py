@@ -43,7 +43,7 @@ class Workload:
     """A job and its contenders, of which the first is pytree.
 
     `data` takes the share of the full size to use. `target` is the least ratio wanted of the fastest peer's
-    time to pytree's. `tolerances` says how far, relatively, each figure of a peer's work may be from pytree's.
+    time to pytree's. `tolerances` bounds the relative gap between each figure of a peer's work and pytree's.
     """
 
     name: str

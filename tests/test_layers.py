@@ -15,7 +15,7 @@ LAYERS = [
     ["_r", "_parallel"],
     ["_formula", "_core"],
     ["_split", "_frame"],
-    ["_view"],
+    ["_view", "_core.grow"],  # the growth loop drives the splitter
     ["_plot", "_export"],
     ["_model"],
     ["_tree", "_rpart", "_forest", "_boost", "_dectree"],
@@ -41,6 +41,11 @@ def imported_names(text, suffix, package):
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
+def entry_of(parts):
+    """The entry of LAYERS that holds a module, from the parts of its name below the package."""
+    return ".".join(parts[:2]) if ".".join(parts[:2]) in LAYER_OF else parts[0]
+
+
 def test_every_form_of_import_is_seen():
     text = "cimport pytree._a.b as b\nfrom .. cimport (\n    _c,\n)\ndef f():\n    from .d import e  # late\n"
     assert list(imported_names(text, ".pyx", "pytree._x")) == ["pytree._a.b", "pytree._c", "pytree._x.d.e"]
@@ -49,10 +54,11 @@ def test_every_form_of_import_is_seen():
 @pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.relative_to(PACKAGE).as_posix())
 def test_imports_go_to_lower_layers(path):
     parts = path.relative_to(PACKAGE).with_suffix("").parts
-    own = parts[0]
+    own = entry_of(parts)
     assert own in LAYER_OF, f"give {own} a layer"
     for name in imported_names(path.read_text("utf-8"), path.suffix, ".".join(["pytree", *parts[:-1]])):
-        top, entry, *_ = [*name.split("."), "__init__"]
+        top, *below = name.split(".")
+        entry = entry_of(below or ["__init__"])
         assert top != "sklearn" or own == "sklearn", "only sklearn.py may import scikit-learn"
         if top == "pytree" and entry != own:
             assert LAYER_OF.get(entry, len(LAYERS)) < LAYER_OF[own], f"{own} may not import {name}"

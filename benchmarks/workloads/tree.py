@@ -173,9 +173,7 @@ def ozone(scale: float) -> Problem:
 
 R_WORK = {"leaves": 'sum(result$frame$var == "<leaf>")', "error": "error(predict(result, test))"}
 R_TREE = r_contender("tree", "tree(y ~ ., train)", R_WORK)
-RPART = (
-    "rpart(y ~ ., train, cp = {}, minsplit = 10, minbucket = 5, xval = 0, maxcompete = 0, maxsurrogate = 0)"
-)
+RPART = "rpart(y ~ ., train, cp={}, minsplit=10, minbucket=5, xval=0, maxcompete=0, maxsurrogate=0)"
 # R's cv.tree grows its folds with the default control, so this loop does the job with the fit's own.
 R_CV = r_contender(
     "tree",

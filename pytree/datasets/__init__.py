@@ -78,7 +78,7 @@ def load(name: str) -> pd.DataFrame:
     known = _spellings().get(_plain(name))
     if known is None:
         raise ValueError(
-            f"there is no data set named {name!r}.{nearest(name, names())} The names are {', '.join(names())}."
+            f"no data set is named {name!r}.{nearest(name, names())} The names are {', '.join(names())}."
         )
     entry = _entry(known)
     with (_FOLDER / f"{known}.csv").open(encoding="utf-8", newline="") as file:
