@@ -32,6 +32,7 @@ from pytree._core.rows cimport check_stop
 from pytree._core.scan cimport scan_rows
 from pytree._core.sort cimport sort_rows
 from pytree._core.split cimport HIGH, LOW
+from pytree._core.subsets cimport MOST_ENTRIES, try_subsets
 from pytree._core.table cimport (
     collect_bins,
     collect_rows,
@@ -39,7 +40,6 @@ from pytree._core.table cimport (
     score_by_mean,
     sort_entries,
     try_prefixes,
-    try_subsets,
 )
 
 import numpy as np
@@ -277,7 +277,7 @@ cdef class Splitter:
                 &bench.finder, table, table.order, NULL if self.part_equal_levels else table.scores, bench.low
             )
         else:
-            try_subsets(&bench.finder, table, bench.low)
+            try_subsets(&bench.finder, table)
         self.finish(bench)
 
     cdef bint order_levels(self, Bench* bench, int column) noexcept nogil:
@@ -516,7 +516,7 @@ cdef class Splitter:
         cdef Bench* bench = &self.benches[0]
         self.bar, self.share_bar, self.cuts[column].column = self.floor, False, -1
         if table.size > 1 and self.begin(bench, column):
-            try_subsets(&bench.finder, table, bench.low)
+            try_subsets(&bench.finder, table)
             self.finish(bench)
         return self.cuts[column]
 
@@ -529,6 +529,7 @@ cdef int furnish(
     bench.finder.criterion, bench.finder.stop, bench.table.width = criterion, stop, width
     bench.cells = <Pair*>hold(memory, 2 * histogram * sizeof(Pair))
     bench.low = <double*>hold(memory, 5 * width * sizeof(double))
+    bench.table.partial = <double*>hold(memory, MOST_ENTRIES * width * sizeof(double))
     bench.before, bench.spare = bench.low + width, bench.low + 2 * width
     bench.table.total, bench.table.missing = bench.low + 3 * width, bench.low + 4 * width
     return 0

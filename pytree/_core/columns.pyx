@@ -20,6 +20,11 @@ from pytree._parallel import map_tasks
 cdef enum:
     SAMPLE_SIZE = 8192
     LANES = 8
+    GUIDE_CELLS = 4096
+
+cdef struct Guide:  # equal cells across a column's range, each with the first bin that it can hold
+    double origin, scale, last
+    uint8_t first_bin[GUIDE_CELLS]
 
 
 cdef class Columns:
@@ -52,6 +57,29 @@ cdef class Columns:
         batches = [range(j, min(j + batch, p)) for j in range(0, p, batch)]
         for _ in map_tasks(_rank, self, batches, n_jobs=n_jobs, work=n * p * (20 if presort else 4)):
             pass
+
+    def take(self, chosen):
+        """The int32 rows `chosen`, side by side in memory, with the keys that they have here."""
+        cdef Py_ssize_t i, j, n = len(chosen), p = self.n_columns
+        cdef const int* rows = <int*>address(chosen, np.int32, n)
+        cdef Columns taken = Columns.__new__(Columns)
+        copied = np.empty((p, n))
+        taken.values, taken.n_levels, taken.n_rows, taken.n_columns = list(copied), self.n_levels, n, p
+        taken.memory = [self]
+        taken.column = <Column*>hold(taken.memory, p * sizeof(Column))
+        cdef double* values = <double*>address(copied, np.float64, p * n)
+        cdef uint16_t* keys = <uint16_t*>hold(taken.memory, p * n * sizeof(uint16_t))
+        cdef Column column
+        with nogil:
+            for j in range(p):
+                column = self.column[j]
+                for i in range(n):
+                    keys[j * n + i] = column.keys[rows[i]]
+                for i in range(n):
+                    values[j * n + i] = column.values[rows[i]]
+                column.keys, column.values, column.order = keys + j * n, values + j * n, NULL
+                taken.column[j] = column
+        return taken
 
     def __reduce__(self):
         return Columns, (self.values, self.n_rows, self.n_levels, 1, self.presorted)
@@ -110,18 +138,45 @@ cdef void place_knots(Column* column, const double* sample, int size) noexcept n
         knots[i] = NAN
 
 
-cdef void assign_keys(Column* column, int n_rows, double greatest) noexcept nogil:
+cdef inline double clamp(double value, double greatest) noexcept nogil:
+    """NaN gives 0."""
+    value = value if value > 0 else 0
+    return value if value < greatest else greatest
+
+
+cdef int make_guide(Guide* guide, const Column* column, int n_rows) noexcept nogil:
+    """Fill the guide, and return the first step of a binary search that covers any of its cells."""
     cdef const double* knots = column.knots
+    cdef int b, cell, filled = 0, crowd = 0, step = 0, n_bins = column.n_bins
+    guide.last = min(n_rows, GUIDE_CELLS - 1)
+    guide.origin = knots[min(1, n_bins - 1)]
+    guide.scale = guide.last / (knots[n_bins - 1] - guide.origin)
+    for b in range(1, n_bins + 1):
+        cell = <int>(clamp((knots[b] - guide.origin) * guide.scale, guide.last) if b < n_bins else guide.last)
+        crowd = 1 if cell >= filled else crowd + (b < n_bins)
+        while filled <= cell:
+            guide.first_bin[filled] = b - 1
+            filled += 1
+        while 2 * step <= crowd:
+            step = max(1, 2 * step)
+    return step
+
+
+cdef void assign_keys(Column* column, int n_rows, double greatest) noexcept nogil:
+    cdef Guide guide
     cdef const double* values
+    cdef uint16_t* keys = column.keys
+    cdef double knots[2 * BINS]  # NaN after the last stops the searches
     cdef double scale[BINS]
     cdef double padded[LANES]
-    cdef int bins[LANES]
+    cdef Py_ssize_t bins[LANES]
     cdef uint8_t mixed[BINS]
-    cdef int n_bins = column.n_bins, first_step = BINS // 2, start = 0, lanes, step, i, b
-    cdef double gap, place
+    cdef Py_ssize_t n_bins = column.n_bins, start = 0, lanes, step, i, b
+    cdef int first_step = make_guide(&guide, column, n_rows)
+    cdef double gap
     cdef bint has_missing = False
-    while first_step >= n_bins and first_step:
-        first_step >>= 1
+    for b in range(2 * BINS):
+        knots[b] = column.knots[b] if b < n_bins else NAN
     for b in range(n_bins):
         gap = (knots[b + 1] if b + 1 < n_bins else greatest) - knots[b]
         scale[b] = 256 / gap if gap > 0 else 0
@@ -132,24 +187,22 @@ cdef void assign_keys(Column* column, int n_rows, double greatest) noexcept nogi
             for i in range(LANES):
                 padded[i] = values[min(i, lanes - 1)]
             values = padded
-        # Several binary searches run abreast, without branches. The NaN after the last knot stops them.
         for i in range(LANES):
-            bins[i] = 0
+            bins[i] = guide.first_bin[<int>clamp((values[i] - guide.origin) * guide.scale, guide.last)]
         step = first_step
-        while step:
+        while step:  # several binary searches run abreast, without branches
             for i in range(LANES):
-                bins[i] += step & -<int>(knots[bins[i] + step] <= values[i])
+                bins[i] += step & -<Py_ssize_t>(knots[bins[i] + step] <= values[i])
             step >>= 1
         for i in range(lanes):
             if values[i] != values[i]:
-                column.keys[start + i] = n_bins << 8
+                keys[start + i] = n_bins << 8
                 has_missing = True
                 continue
             b = bins[i]
-            mixed[b] |= values[i] != knots[b]
-            place = (values[i] - knots[b]) * scale[b]
-            place = place if place > 0 else 0
-            column.keys[start + i] = b << 8 | <int>(place if place < 255 else 255)
+            if not mixed[b] and values[i] != knots[b]:
+                mixed[b] = True
+            keys[start + i] = b << 8 | <int>clamp((values[i] - knots[b]) * scale[b], 255)
         start += lanes
     column.has_missing, column.exact = has_missing, True
     for b in range(BINS):

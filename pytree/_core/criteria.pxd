@@ -79,7 +79,7 @@ cdef inline double xlogx(const Criterion* criterion, double value) noexcept nogi
 cdef inline double side_impurity(
     const Criterion* criterion, const double* base, const double* tally, double times
 ) noexcept nogil:
-    """The impurity of `base + times * tally`. That of POISSON lacks a term which no cut changes."""
+    """The impurity of `base + times * tally`. For a response it lacks a term that no cut changes."""
     cdef double weight = base[WEIGHT] + times * tally[WEIGHT], total = 0, amount
     cdef int k
     if not weight > 0:
@@ -90,17 +90,16 @@ cdef inline double side_impurity(
             total += xlogx(criterion, amount)
         elif criterion.kind == MISCLASS:
             total = max(total, amount)
-        elif criterion.kind == GINI:
+        elif criterion.kind != POISSON:
             total += amount * amount / weight
         elif amount > 0:
             total += amount * log(amount / weight)
-    if criterion.kind == POISSON:
+    if not criterion.classes:
         return -total
     return (xlogx(criterion, weight) if criterion.kind == ENTROPY else weight) - total
 
 
 cdef inline double impurity(const Criterion* criterion, const double* tally) noexcept nogil:
-    """For any criterion but SQUARES, whose tally holds no sum of squares."""
     return side_impurity(criterion, tally, tally, 0)
 
 

@@ -19,6 +19,7 @@ cdef struct Table:
     double* scores  # room for a number for each entry, to order them by
     int* order
     int* spare
+    double* partial  # room for the tallies of a search of subsets
 
 
 cdef inline double* entry(const Table* table, int i) noexcept nogil:
@@ -132,18 +133,3 @@ cdef inline void try_prefixes(
         merge(finder.criterion, low, entry(table, order[i - 1] if order else i - 1), 1)
         if not scores or scores[order[i - 1]] != scores[order[i]]:
             consider(finder, low, i - 1, i, 0)
-
-
-cdef inline void try_subsets(Finder* finder, const Table* table, double* low) noexcept nogil:
-    """Offer every subset without the last of at most 31 entries, in Gray code order: one moves each time."""
-    cdef int i, moved, subset = 0
-    clear(finder.criterion, low)
-    for i in range(1, 1 << (table.size - 1)):
-        moved = 0
-        while not i >> moved & 1:
-            moved += 1
-        if moved > 12 and finder.stop[0]:
-            return
-        subset ^= 1 << moved
-        merge(finder.criterion, low, entry(table, moved), 1 if subset >> moved & 1 else -1)
-        consider(finder, low, 0, 0, subset)

@@ -5,4 +5,5 @@ cdef class Target:
     cdef Criterion criterion
     cdef readonly int n_rows
     cdef readonly object response, weights
+    cdef str name
     cdef list memory

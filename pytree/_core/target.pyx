@@ -21,7 +21,7 @@ cdef class Target:
     def __init__(self, str criterion, response, int n_classes=0, weights=None):
         cdef Criterion* made = &self.criterion
         self.response, self.weights, self.n_rows, self.memory = response, weights, len(response), []
-        made.kind = _KINDS[criterion]
+        self.name, made.kind = criterion, _KINDS[criterion]
         if made.kind in (SQUARES, POISSON):
             made.n_sums = 1
             made.response = <double*>address(response, np.float64, self.n_rows)
@@ -33,6 +33,11 @@ cdef class Target:
             made.weights = <double*>address(weights, np.float64, self.n_rows)
         if made.kind == ENTROPY and (weights is None or (weights == np.floor(weights)).all()):
             tabulate_xlogx(self, min(self.n_rows if weights is None else weights.sum(), _LONGEST_TABLE) + 1)
+
+    def take(self, chosen):
+        """The target of the rows `chosen`."""
+        weights = None if self.weights is None else self.weights[chosen]
+        return Target(self.name, self.response[chosen], self.criterion.n_sums, weights)
 
 
 cdef int tabulate_xlogx(Target target, double length) except -1:

@@ -51,11 +51,12 @@ def grow_tree(
     else:
         target = Target("squares", response, weights=weights)
 
-    def make_grower(chosen: Rows, root: NDArray[np.float64] | None) -> TreeGrower:
+    def make_grower(chosen: Rows, target: Target, root: NDArray[np.float64] | None) -> TreeGrower:
         root_deviance = -1.0 if root is None else root[1]
         return TreeGrower(chosen, target, ordered, mincut, minsize, mindev, root_deviance)
 
-    grown = grow_in_parts(make_grower, columns, rows, n_jobs)
+    most_leaves = 1 / mindev if mindev > 0 and not gini else columns.n_rows
+    grown = grow_in_parts(make_grower, columns, target, rows, n_jobs, most_leaves)
     where = np.full(columns.n_rows, -1, np.int32)
     where[grown.rows] = grown.stops
     numbers = grown.statistics
