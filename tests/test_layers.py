@@ -15,13 +15,14 @@ LAYERS = [
     ["_r", "_parallel"],
     ["_formula", "_core"],
     ["_split", "_frame"],
-    ["_view", "_core.grow"],  # the growth loop drives the splitter
+    ["_view", "growth"],
     ["_plot", "_export"],
     ["_model"],
     ["_tree", "_rpart", "_forest", "_boost", "_dectree"],
     ["_store", "sklearn", "datasets"],
     ["__init__"],
 ]
+GROWTH = {"_core.grow", "_core.parts"}  # the modules of the core that drive the splitter
 LAYER_OF = {entry: layer for layer, entries in enumerate(LAYERS) for entry in entries}
 SOURCES = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".pyx", ".pxd"))
 CYTHON_IMPORT = re.compile(
@@ -43,7 +44,7 @@ def imported_names(text, suffix, package):
 
 def entry_of(parts):
     """The entry of LAYERS that holds a module, from the parts of its name below the package."""
-    return ".".join(parts[:2]) if ".".join(parts[:2]) in LAYER_OF else parts[0]
+    return "growth" if ".".join(parts[:2]) in GROWTH else parts[0]
 
 
 def test_every_form_of_import_is_seen():
