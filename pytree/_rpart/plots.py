@@ -169,10 +169,9 @@ def rsq_rpart(x: Any, ax: Any = None) -> list[Axes]:
     >>> [panel.get_ylabel() for panel in panels]
     ['R-square', 'X Relative Error']
     """
-    from pytree._rpart.report import printcp
-
     from pytree._plot.canvas import caption, get_panels, legend
     from pytree._plot.charts import curves, error_bars
+    from pytree._rpart.report import printcp
 
     table = _validated_table("rsq_rpart", x)
     printcp(x)

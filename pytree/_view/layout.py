@@ -79,16 +79,19 @@ def packed(
     nspace: float = 1.0,
     spread: Floats | None = None,
     foot: float | None = None,
+    start: Floats | None = None,
 ) -> Floats:
     """Positions, with the root at 0, at which subtrees are as close as their outlines allow.
 
     A node takes up `reach` on either side, or `nspace` of the way to its children if that is more.
     Neighbours in a row stay `gap` apart, and the children of a node at least its `spread`. With a
-    `foot`, every leaf falls to the bottom row, and takes up that much on either side on its way.
+    `foot`, every leaf falls to the bottom row, and takes up that much on either side on its way. From a
+    `start`, subtrees only ever move closer, and as in R a node stays put unless its own subtrees do.
     """
     offset = [0.0] * len(nodes)
     right, reaches = nodes.right.tolist(), reach.tolist()
     spreads = [0.0] * len(nodes) if spread is None else spread.tolist()
+    tops = None if start is None else start.tolist()
     finished: list[tuple[_Edge, _Edge]] = []
     for node in reversed(range(len(nodes))):
         own = reaches[node]
@@ -100,21 +103,25 @@ def packed(
         shared = (min if foot is None else max)(len(inner_west.rows), len(inner_east.rows))
         clash = max(inner_west.at(row) - inner_east.at(row) for row in range(shared))
         half = max(clash + gap, spreads[node]) / 2
-        offset[node + 1], offset[right[node]] = -half, half
-        for edge, move in ((west, -half), (inner_west, -half), (inner_east, half), (east, half)):
+        to_left, to_right = -half, half
+        if tops and tops[right[node]] - tops[node + 1] > 2 * half + 1e-9:
+            tops[node] = tops[node + 1] + half
+        elif tops:
+            to_left, to_right = tops[node + 1] - tops[node], tops[right[node]] - tops[node]
+        offset[node + 1], offset[right[node]] = to_left, to_right
+        for edge, move in ((west, to_left), (inner_west, to_left), (inner_east, to_right), (east, to_right)):
             edge.shift += move
         if foot is None:
             west, east = west.over(inner_east), east.over(inner_west)
-        own = max(own, nspace * half)
-        west.rows.append(-own - west.shift)
-        east.rows.append(own - east.shift)
+        west.rows.append(min(-own, nspace * to_left) - west.shift)
+        east.rows.append(max(own, nspace * to_right) - east.shift)
         finished.append((west, east))
     return _path_sums(nodes, np.array(offset))
 
 
 def compressed(nodes: Nodes, nspace: float) -> Floats:
     """The horizontal positions of rpart's plot under `compress`."""
-    x = packed(nodes, np.zeros(len(nodes)), nspace=nspace)
+    x = packed(nodes, np.zeros(len(nodes)), nspace=nspace, start=centred(nodes))
     return x - x[nodes.is_leaf.argmax()] + 1
 
 
