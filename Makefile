@@ -19,7 +19,7 @@ lint: build $(VENV)/extra-test $(VENV)/group-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(CYTHON)
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist \
+	$(BIN)/python -m mypy.stubtest --concise --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist \
 		--ignore-unused-allowlist $(subst /,.,$(basename $(shell find pytree -name '*.pyi')))
 
 bench: build $(VENV)/extra-bench
