@@ -141,7 +141,9 @@ cdef class Pruner:
         """Collapse the weakest links, and tell whether there were any."""
         cdef double penalty = INFINITY, strength
         cdef Py_ssize_t count = 0, i, node
-        while self.spans[1].bound < INFINITY and self.spans[1].bound <= penalty + self.margin(penalty):
+        while self.spans[1].bound < INFINITY:
+            if count and self.spans[1].bound > penalty + self.margin(penalty):
+                break
             node = self.spans[1].weakest
             strength = self.estimate(node)
             if strength > self.spans[1].bound:
