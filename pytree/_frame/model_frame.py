@@ -177,7 +177,7 @@ class _Parts:
             raise ValueError(f"{table.argument} has no rows to fit")
         if isinstance(weights, str):
             weights = evaluate_argument("weights", weights, table, scope)
-        elif weights is not None:
+        if weights is not None:
             weights = read_per_row("weights", weights, table)
         rows = None if subset is None else read_subset(subset, table, scope)
 

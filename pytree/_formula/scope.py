@@ -1,0 +1,50 @@
+"""The variables and functions of the code that called pytree."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from types import FrameType
+from typing import Any
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+def caller_scope() -> Mapping[str, Any]:
+    """The names that the first frame outside pytree can see, Python's builtins excepted.
+
+    It holds that frame, so pass it on and do not keep it.
+    """
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+    return _Scope(frame)
+
+
+class _Scope(Mapping[str, Any]):
+    """Reads the frame only on the first look-up, which most formulas never make."""
+
+    def __init__(self, frame: FrameType) -> None:
+        self._frame = frame
+
+    @cached_property
+    def _names(self) -> Mapping[str, Any]:
+        frame = self._frame
+        layers: list[Any] = [frame.f_locals]
+        # A comprehension or inner function captures only the names in its code, and not those in a string.
+        while frame.f_back and any(frame.f_code is inner for inner in frame.f_back.f_code.co_consts):
+            frame = frame.f_back
+            layers.append(frame.f_locals)
+        return ChainMap(*layers, frame.f_globals)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._names[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)

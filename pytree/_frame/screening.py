@@ -1,0 +1,100 @@
+"""Warnings and refusals for data that would fit, but not as the user means."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from pytree._checks import warn
+from pytree._formula import limits
+from pytree._formula.vector import Vector, level_label, listed
+from pytree._frame.schema import Design
+
+_SAMPLE_ROWS = 2_000
+_NEARLY_ALL = 0.8
+# Text that is all whole numbers is taken for codes, unless it has more values than this.
+_MOST_CODES = 20
+_PLAIN_NUMBER = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
+# As people and spreadsheets write them: 1,5  1 234.50  $12  12 %  (3.00)
+_WRITTEN_NUMBER = re.compile(r"[-+\u2212(\s$€£¥']{0,4}[.,]?\d[\d.,'\u2019\s]*+([eE][-+]?\d+)?[-%)\s$€£¥]{0,4}")
+_WRITTEN_DATE = re.compile(r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3(\d\d){1,2})([ T].*)?")
+
+
+def screen_levels(name: str, vector: Vector) -> None:
+    """Warn of text that is nearly all numbers or dates, and of levels that look like one level mistyped."""
+    labels = list(map(level_label, vector.levels))
+    if vector.text:
+        _screen_text(name, vector, labels)
+    if len({label.strip().casefold() for label in labels}) < len(labels):
+        groups: dict[str, list[str]] = {}
+        for label in labels:
+            groups.setdefault(label.strip().casefold(), []).append(label)
+        alike = [label for group in groups.values() if len(group) > 1 for label in group]
+        warn(
+            f"{name!r} has levels that differ only by case or surrounding space, and stay apart: "
+            f"{listed(alike, 8)}; to merge them, use .str.strip().str.lower()"
+        )
+
+
+def _screen_text(name: str, vector: Vector, labels: list[str]) -> None:
+    sample = vector.values[:: max(1, len(vector) // _SAMPLE_ROWS)]
+    codes, counts = np.unique(sample[~np.isnan(sample)].astype(np.intp), return_counts=True)
+    seen = [(labels[code], count) for code, count in zip(codes.tolist(), counts.tolist(), strict=True)]
+
+    def share(pattern: re.Pattern[str]) -> float:
+        # A mark for a gap, such as "?", may fill many rows, so distinct values count as well as rows.
+        matched = [count for label, count in seen if pattern.fullmatch(label)]
+        return max(sum(matched) / counts.sum(), len(matched) / len(seen)) if matched else 0
+
+    if share(_WRITTEN_DATE) >= _NEARLY_ALL:
+        warn(
+            f"{name!r} is text that looks like dates ({listed(labels, 3)}), so it is a factor with "
+            f"{len(labels):,} levels; convert it with pd.to_datetime, or with .astype('category') to keep it so"
+        )
+    elif share(_WRITTEN_NUMBER) >= _NEARLY_ALL:
+        odd = [label for label in labels if not _PLAIN_NUMBER.fullmatch(label)]
+        odd.sort(key=lambda label: bool(_WRITTEN_NUMBER.fullmatch(label)))
+        if odd or len(labels) > _MOST_CODES or any("." in label for label in labels):
+            cause = f"nearly all numbers, but for {listed(odd)}" if odd else "all numbers"
+            warn(
+                f"{name!r} is text that is {cause}, so it is a factor with {len(labels):,} levels; convert it "
+                "with pd.to_numeric or with read_csv's na_values, decimal and thousands, "
+                "or with .astype('category') to keep it so"
+            )
+
+
+def screen_classes(name: str, response: Vector) -> None:
+    """Refuse a response that is an identifier, or has too many classes."""
+    if len(response.levels) <= limits.IDENTIFIER_CLASSES:
+        return
+    counts = response.counts()
+    classes = np.count_nonzero(counts)
+    if classes > limits.IDENTIFIER_CLASSES and 2 * np.count_nonzero(counts == 1) > classes:
+        raise ValueError(
+            f"the response {name!r} has {classes:,} classes, most of them single rows, so it looks like an "
+            "identifier; choose another response or, if it holds numbers, convert it with pd.to_numeric"
+        )
+    limits.check(f"the number of classes in {name!r}", len(counts), limits.CLASSES, "merge or drop the rare ones")
+
+
+def screen_response(design: Design) -> None:
+    """Refuse an infinite response or offset, and a response that has no value at all."""
+    if design.schema.response and design.response is not None:
+        name = f"the response {design.schema.response.name!r}"
+        _refuse_infinite(name, design.response, design)
+    if design.offset is not None:
+        _refuse_infinite(design.offset_name, design.offset, design)
+
+
+def _refuse_infinite(name: str, values: np.ndarray, design: Design) -> None:
+    if np.isfinite(values).all():
+        return
+    rows = np.isinf(values).reshape(design.n_rows, -1).any(axis=1)
+    if rows.any():
+        raise ValueError(
+            f"{name} is infinite in rows {listed(design.index[rows].tolist())}; correct those values or leave "
+            "the rows out with subset, and where it is log(0), use log(y + 1)"
+        )
+    if np.isnan(values).all():
+        raise ValueError(f"{name} is missing in every row, which leaves no rows to fit")

@@ -1,0 +1,264 @@
+"""One view of pandas, Polars and Arrow tables, of dicts and of arrays. A column is read only when asked for."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pytree._formula.reading import is_sequence, read_vector
+from pytree._formula.vector import Vector, listed
+
+# Taking one column from pandas costs as much as converting this many cells along with the rest.
+_CELLS_IN_A_LOOK_UP = 4_000
+_CELLS_IN_A_SMALL_TABLE = 500_000
+
+
+class Table:
+    """Named columns of one length. By itself it is the table of a formula that has no data.
+
+    Attributes
+    ----------
+    argument
+        What errors call it.
+    labelled
+        Whether the rows have labels of the user's, on which a Series is then aligned.
+    """
+
+    def __init__(self, argument: str, names: Iterable[Any] = (), n_rows: int = 0, index: Any = None) -> None:
+        self.argument = argument
+        self.names = tuple(map(str, names))
+        self.n_rows = n_rows
+        self.labelled = index is not None
+        self._index = index
+        self._places = {name: at for at, name in enumerate(self.names)}
+        if len(self._places) < len(self.names):
+            self._places.update({name: -1 for name, count in Counter(self.names).items() if count > 1})
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the rows, or their positions."""
+        if self._index is None:
+            self._index = pd.RangeIndex(self.n_rows)
+        return self._index
+
+    def expect(self, columns: int) -> None:
+        """Prepare for the reading of about this many columns."""
+
+    def read(self, name: str) -> Vector:
+        """One column, as a view where that is possible."""
+        return read_vector(name, self._column(self._place(name)))
+
+    def unread(self, name: str) -> Any:
+        """One column of any type, as an array that pandas takes."""
+        column = self._column(self._place(name))
+        if isinstance(column, pd.Series):
+            return column.array
+        return np.asarray(column) if hasattr(column, "__array__") else pd.Series(column, dtype=object).to_numpy()
+
+    def adopt(self, name: str, value: Any) -> Vector | None:
+        """A variable of the caller's as a column, or None if it has not one value for each row."""
+        if not self.names and not self.n_rows:
+            self.n_rows = len(value)
+        if len(value) != self.n_rows:
+            return None
+        if not self.names and not self.labelled and isinstance(value, (pd.Series, pd.DataFrame)):
+            self._index, self.labelled = value.index, True
+        return read_vector(name, align(name, value, self.index) if self.labelled else value)
+
+    def _place(self, name: str) -> int:
+        at = self._places[name]
+        if at < 0:
+            raise ValueError(f"{self.argument} has several columns called {name!r}; rename or drop all but one")
+        return at
+
+    def _column(self, at: int) -> Any:
+        raise NotImplementedError
+
+
+class _PandasTable(Table):
+    def __init__(self, argument: str, frame: pd.DataFrame) -> None:
+        self._keys = frame.columns.tolist()
+        super().__init__(argument, self._keys, len(frame.index), frame.index)
+        self._frame = frame
+        self._block: Any = None
+
+    def expect(self, columns: int) -> None:
+        cells = self.n_rows * len(self.names)
+        small = cells <= min(_CELLS_IN_A_LOOK_UP * columns, _CELLS_IN_A_SMALL_TABLE)
+        if columns > 3 and small and all(map(_is_number, set(self._frame.dtypes.tolist()))):
+            self._block = self._frame.to_numpy(np.float64).T
+
+    def read(self, name: str) -> Vector:
+        return super().read(name) if self._block is None else Vector(self._block[self._place(name)])
+
+    def _column(self, at: int) -> Any:
+        key = self._keys[at]
+        column = self._frame[key] if type(key) is str else None
+        return column if isinstance(column, pd.Series) else self._frame.iloc[:, at]
+
+
+def _is_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
+
+
+class _DictTable(Table):
+    """Arrays, lists and Series, which are aligned on the first Series. A scalar stands for every row."""
+
+    def __init__(self, argument: str, columns: Mapping[Any, Any], index: pd.Index | None = None) -> None:
+        self._values = list(columns.values())
+        lengths = {name: len(value) for name, value in columns.items() if is_sequence(value)}
+        n_rows = max(lengths.values(), default=1 if columns else 0)
+        for name, length in lengths.items():
+            if length != n_rows:
+                raise ValueError(
+                    f"the columns of {argument} differ in length: {name!r} has {length:,} values, "
+                    f"and {max(lengths, key=lengths.__getitem__)!r} has {n_rows:,}"
+                )
+        if index is None:
+            index = next((value.index for value in self._values if isinstance(value, pd.Series)), None)
+        super().__init__(argument, columns, n_rows, index)
+
+    def read(self, name: str) -> Vector:
+        value = self._values[self._place(name)]
+        if is_sequence(value):
+            return super().read(name)
+        if isinstance(value, (Mapping, set, frozenset)):
+            raise TypeError(f"{name!r} in {self.argument} is a {type(value).__name__}; give a list or an array")
+        vector = read_vector(name, value)
+        return vector if self.n_rows == 1 else vector.holding(vector.values.repeat(self.n_rows))
+
+    def _column(self, at: int) -> Any:
+        value = self._values[at]
+        if not is_sequence(value):
+            return [value] * self.n_rows
+        return align(self.names[at], value, self.index) if self.labelled else value
+
+
+class _NarwhalsTable(Table):
+    def __init__(self, argument: str, frame: Any) -> None:
+        super().__init__(argument, frame.columns, len(frame))
+        self._frame = frame
+
+    def _column(self, at: int) -> Any:
+        return self._frame.get_column(self.names[at]).to_native()
+
+
+class ArrayTable(Table):
+    """A 2-D array, whose columns are known by position."""
+
+    def __init__(self, argument: str, array: Any, names: Sequence[str]) -> None:
+        super().__init__(argument, names, len(array))
+        self._array = array
+
+    def _column(self, at: int) -> Any:
+        return self._array[:, at]
+
+
+def read_table(data: Any, argument: str) -> Table:
+    """The table that `data` is: None, a pandas, Polars or Arrow table, a dict of columns, or records."""
+    table = Table(argument) if data is None else _named_table(data, argument)
+    if table is None:
+        raise TypeError(
+            f"{argument} must be a table whose columns have names, not {type(data).__name__}; "
+            "give a pandas, Polars or Arrow table or a dict, as in pd.DataFrame(values, columns=[...])"
+        )
+    return table
+
+
+def read_predictors(x: Any, argument: str, prefix: str) -> Table:
+    """A table or an array of predictors. A vector is one column."""
+    if isinstance(x, pd.Series):
+        x = x.to_frame(prefix + "1" if x.name is None else x.name)
+    table = _named_table(x, argument)
+    if table is None:
+        array = _array(x, argument)
+        array = array[:, None] if array.ndim == 1 else array
+        table = ArrayTable(argument, array, [f"{prefix}{at + 1}" for at in range(array.shape[1])])
+    return table
+
+
+def read_new_table(newdata: Any, argument: str, positional: Sequence[str] | None) -> Table:
+    """New rows. A Series is one row. With the `positional` names of a fit to an array, an array will do."""
+    if isinstance(newdata, pd.Series):
+        if positional is not None and not set(positional) <= set(newdata.index):
+            newdata = newdata.to_numpy()
+        elif newdata.name is not None and not any(isinstance(label, str) for label in newdata.index[:1]):
+            # A row of a table with numbered columns has a number for a name, and a column has a string.
+            newdata = newdata.to_frame() if isinstance(newdata.name, str) else newdata.to_frame().T
+        else:
+            return _row_table(newdata, argument)
+    if newdata is None:
+        raise TypeError(f"{argument} must be a table, not None")
+    table = read_table(newdata, argument) if positional is None else _named_table(newdata, argument)
+    if table is not None:
+        return table
+    assert positional is not None
+    array = _array(newdata, argument)
+    if array.ndim == 1:
+        array = array[:, None] if len(positional) == 1 else array[None, :]
+    if array.shape[1] != len(positional):
+        raise ValueError(f"{argument} has {array.shape[1]} columns, but the model was fitted to {len(positional)}")
+    return ArrayTable(argument, array, positional)
+
+
+def _row_table(row: pd.Series, argument: str) -> Table:
+    if not row.index.is_unique:
+        return _PandasTable(argument, row.to_frame().T)
+    cells = {name: [cell] if is_sequence(cell) else cell for name, cell in zip(row.index, row.tolist(), strict=True)}
+    return _DictTable(argument, cells, pd.Index([0 if row.name is None else row.name]))
+
+
+def _named_table(data: Any, argument: str) -> Table | None:
+    if isinstance(data, pd.DataFrame):
+        return _PandasTable(argument, data)
+    if isinstance(data, Mapping):
+        return _DictTable(argument, data)
+    if isinstance(data, np.ndarray):
+        return _DictTable(argument, {name: data[name] for name in data.dtype.names}) if data.dtype.names else None
+    if isinstance(data, (list, tuple)):
+        records = data and all(isinstance(row, Mapping) for row in data)
+        return _PandasTable(argument, pd.DataFrame(list(data))) if records else None
+    import narwhals as nw
+
+    if type(data).__name__ == "RecordBatch":
+        return _DictTable(argument, dict(zip(data.column_names, data.columns, strict=True)))
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError(f"{argument} is a lazy table; collect it into memory first")
+    return _NarwhalsTable(argument, frame) if isinstance(frame, nw.DataFrame) else None
+
+
+def _array(value: Any, argument: str) -> Any:
+    if hasattr(value, "toarray"):
+        raise TypeError(f"{argument} is a sparse matrix; make it dense with .toarray()")
+    # Lists go through objects, since NumPy would turn the numbers beside a string into strings.
+    array = np.asanyarray(value) if hasattr(value, "__array__") else np.array(value, dtype=object)
+    if array.ndim not in (1, 2):
+        raise TypeError(f"{argument} must be a table or a 2-D array, not {array.ndim}-D {type(value).__name__}")
+    return np.asarray(array) if isinstance(array, np.matrix) else array
+
+
+def align(name: str, value: Any, index: pd.Index) -> Any:
+    """A Series or DataFrame in the order of `index`. Anything else is already in order."""
+    if not isinstance(value, (pd.Series, pd.DataFrame)) or value.index.equals(index):
+        return value
+    if not value.index.is_unique:
+        problem = "repeats labels"
+    elif value.index.nlevels != index.nlevels:
+        problem = f"has {value.index.nlevels} levels, not {index.nlevels}"
+    else:
+        places = value.index.get_indexer(index)
+        if (places >= 0).all():
+            return value.take(places)
+        problem = f"lacks the labels {listed(index[places < 0].tolist(), 3)}"
+    raise ValueError(
+        f"{name} cannot be aligned with the rows, since its index {problem}; "
+        "give it the data's index, or use .to_numpy() to match by position"
+    )
