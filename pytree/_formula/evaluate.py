@@ -147,12 +147,13 @@ class Evaluator:
         live = [node for node in reached if isinstance(node, Call) and node.text not in memory.constants]
         called = {node.function for node in live}
         variables = set(memory.variables(nodes))
-        uses = Counter(node.name for node in variables)
+        uses = Counter(node.name for node in variables if node.text not in memory.renamed)
+        alone = [node for node in variables if uses[node.name] == 1 or node.text in memory.renamed]
         return Memory(
             {text: value for text, value in memory.constants.items() if text in texts},
             {text: state for text, state in memory.learned.items() if text in texts},
             {text: kind for text, kind in memory.inputs.items() if text in texts},
-            {node.text: node.name for node in variables if isinstance(node, Member) and uses[node.name] == 1},
+            {node.text: node.name for node in alone if isinstance(node, Member)},
             {name: function for name, function in memory.functions.items() if name in called},
             {text: value for text, value in memory.objects.items() if text in texts},
         )
@@ -188,6 +189,8 @@ class Evaluator:
                 vector = read_vector(node.label, found)
                 return self._keep_constant(node, vector), False
             vector = adopted
+            if node.name in self.table and np.array_equal(vector.values, self.table.read(node.name).values, True):
+                self.memory.renamed[node.text] = node.name
         vector = vector.doubles()
         if self.training:
             self.memory.inputs[node.text] = vector.holding(np.empty((0, *vector.values.shape[1:])))
