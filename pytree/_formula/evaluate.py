@@ -189,7 +189,9 @@ class Evaluator:
                 vector = read_vector(node.label, found)
                 return self._keep_constant(node, vector), False
             vector = adopted
-            if node.name in self.table and np.array_equal(vector.values, self.table.read(node.name).values, True):
+            if node.name in self.table and np.array_equal(
+                vector.values, self.table.read(node.name).values, True
+            ):
                 self.memory.renamed[node.text] = node.name
         vector = vector.doubles()
         if self.training:
@@ -301,7 +303,9 @@ class Evaluator:
         for name, given in bound.arguments.items():
             rows = name in row_parameters
             many = isinstance(given, tuple)
-            bound.arguments[name] = [evaluate(each, rows) for each in given] if many else evaluate(given, rows)
+            bound.arguments[name] = (
+                [evaluate(each, rows) for each in given] if many else evaluate(given, rows)
+            )
         per_row = not function.summary and self._check_lengths(nodes, values)
         state = State(self.memory.learned.get(node.text, ()))
         state.call = brief(node.text)
@@ -337,13 +341,17 @@ class Evaluator:
         given = [self._own_argument(argument) for argument in node.arguments]
         pairs = list(zip(node.keywords or [None] * len(given), (value for value, _ in given), strict=True))
         try:
-            returned = function(*(v for k, v in pairs if k is None), **{k: v for k, v in pairs if k is not None})
+            returned = function(
+                *(v for k, v in pairs if k is None), **{k: v for k, v in pairs if k is not None}
+            )
         except Exception as error:
             error.add_note(f"raised by {brief(node.text)} in the formula")
             raise
         result = read_vector(node.text, returned).doubles()
         if is_sequence(returned) and len(result) == self.table.n_rows and any(rows for _, rows in given):
-            if isinstance(returned, pd.Series) and returned.index.sort_values().equals(pd.RangeIndex(len(result))):
+            if isinstance(returned, pd.Series) and returned.index.sort_values().equals(
+                pd.RangeIndex(len(result))
+            ):
                 result = result.holding(result.values[returned.index.argsort()])
             return result, True
         return self._keep_constant(node, result), False
@@ -355,7 +363,9 @@ class Evaluator:
             found = self._from_caller(node)
             if self._adopt(node, found) is None:
                 is_data = isinstance(found, (list, dict, set, np.ndarray, pd.Series, pd.DataFrame))
-                return self.memory.objects.setdefault(node.text, copy.deepcopy(found) if is_data else found), False
+                return self.memory.objects.setdefault(
+                    node.text, copy.deepcopy(found) if is_data else found
+                ), False
         if node.text == "NULL":
             return None, False
         vector, per_row = self._value(node, False)
@@ -384,7 +394,9 @@ def _bind(node: Call, function: Function) -> Any:
     positional: list[Node] = []
     named: dict[str, Node] = {}
     with _inside(node):
-        for given, argument in zip(node.keywords or [None] * len(node.arguments), node.arguments, strict=True):
+        for given, argument in zip(
+            node.keywords or [None] * len(node.arguments), node.arguments, strict=True
+        ):
             if given is None or node.function in ("c", "cbind"):
                 positional.append(argument)
                 continue

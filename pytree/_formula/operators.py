@@ -62,7 +62,9 @@ def arithmetic(operator: str, left: Vector, right: Vector) -> Vector:
     values = _ARITHMETIC[operator](left.numbers("each side"), right.numbers("each side"))
     if operator in "+-" and kinds.count("date") == 1:
         return Vector(values, "date", zone=left.zone or right.zone)
-    scaled = operator in "*/" and kinds.count("duration") == 1 and (operator == "*" or left.kind == "duration")
+    scaled = (
+        operator in "*/" and kinds.count("duration") == 1 and (operator == "*" or left.kind == "duration")
+    )
     return Vector(values, "duration" if scaled or (operator in "+-" and "duration" in kinds) else "numeric")
 
 

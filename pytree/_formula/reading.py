@@ -98,14 +98,18 @@ def _from_extension(name: str, array: Any) -> Vector:
     if isinstance(dtype, pd.ArrowDtype):
         return _from_arrow(name, array.__arrow_array__())
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return Vector(dates.to_days(array.tz_convert(None).to_numpy()), "date", zone=dates.zone_name(dtype.tz))
+        return Vector(
+            dates.to_days(array.tz_convert(None).to_numpy()), "date", zone=dates.zone_name(dtype.tz)
+        )
     if isinstance(dtype, pd.PeriodDtype):
         return _from_numpy(name, array.to_timestamp().to_numpy())
     if isinstance(dtype, pd.IntervalDtype):
         return _from_extension(name, pd.Categorical(array))
     if isinstance(array, (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)):
         values = array.to_numpy(np.float64, na_value=np.nan)
-        return Vector(values[:] if dtype == "Float64" else values, "boolean" if dtype.kind == "b" else "numeric")
+        return Vector(
+            values[:] if dtype == "Float64" else values, "boolean" if dtype.kind == "b" else "numeric"
+        )
     return _from_numpy(name, np.asarray(array))
 
 
@@ -133,7 +137,9 @@ def _from_polars(name: str, native: Any) -> Vector:
         return Vector(dates.to_days(native.to_numpy()), "date", zone=dtype.time_zone)
     if dtype == nw.Boolean:
         return Vector(series.cast(nw.Float64).to_numpy()[:], "boolean")
-    return _from_numpy(name, (series.cast(nw.Float64) if dtype == nw.Int128 else series).to_native().to_numpy())
+    return _from_numpy(
+        name, (series.cast(nw.Float64) if dtype == nw.Int128 else series).to_native().to_numpy()
+    )
 
 
 def _polars_codes(enum: Any) -> NDArray[Any]:

@@ -168,7 +168,9 @@ def cut(
     codes[codes > last] = -1
     if state["labels"] is None:
         return Vector(np.where(codes < 0, np.nan, codes + 1.0))
-    return factor_of(codes, state["labels"], "ordered" if flag("ordered_result", ordered_result) else "factor")
+    return factor_of(
+        codes, state["labels"], "ordered" if flag("ordered_result", ordered_result) else "factor"
+    )
 
 
 def _breaks(values: NDArray[np.float64], breaks: Vector) -> NDArray[np.float64]:
@@ -241,11 +243,15 @@ def bs(
     if not state:
         present = _finite(values)
         power, constant = whole("degree", degree, 3, 1, limits.DEGREE), flag("intercept", intercept)
-        bounds = [present.min(), present.max()] if boundary_knots is None else boundary_knots.numbers("bounds")
+        bounds = (
+            [present.min(), present.max()] if boundary_knots is None else boundary_knots.numbers("bounds")
+        )
         if len(bounds) != 2 or not -np.inf < bounds[0] < bounds[1] < np.inf:
             raise ValueError("Boundary.knots, by default the range of x, must be two rising numbers")
         if knots is None:
-            count = whole("df", df, power + constant, power + constant, limits.TERM_COLUMNS) - power - constant
+            count = (
+                whole("df", df, power + constant, power + constant, limits.TERM_COLUMNS) - power - constant
+            )
             inside = present[(bounds[0] <= present) & (present <= bounds[1])]
             inner = quantile(inside, np.linspace(0, 1, count + 2))[1:-1]
         else:
@@ -275,7 +281,9 @@ def surv(state: State, time: Vector, event: Vector | None = None, status: Vector
     events = np.ones(len(times)) if event is None else event.numbers("the status")
     events = events - state.setdefault("shift", float((events == 2).any()))
     if not np.isin(events[~np.isnan(events)], (0, 1)).all():
-        raise ValueError("the status must be 0 and 1, 1 and 2, or FALSE and TRUE, with the second for an event")
+        raise ValueError(
+            "the status must be 0 and 1, 1 and 2, or FALSE and TRUE, with the second for an event"
+        )
     return replace(matrix([times, events]), kind="surv", names=("time", "status"))
 
 

@@ -67,7 +67,9 @@ def _gaps(design: Design, removed: dict[str, Any]) -> tuple[dict[str, Mask], dic
     """Where each variable that has gaps has them: the response and offset, and then the rest."""
     outcomes, others = {}, {}
     if design.schema.response and design.response is not None and _has_gap(design.response):
-        outcomes[design.schema.response.name] = np.isnan(design.response).reshape(design.n_rows, -1).any(axis=1)
+        outcomes[design.schema.response.name] = (
+            np.isnan(design.response).reshape(design.n_rows, -1).any(axis=1)
+        )
     if design.offset is not None and _has_gap(design.offset):
         outcomes[design.offset_name] = np.isnan(design.offset)
     for variable, column in zip(design.schema.predictors, design.columns, strict=True):
@@ -87,14 +89,17 @@ def _has_gap(values: NDArray[np.float64]) -> bool:
 
 def _keep(design: Design, kept: NDArray[np.intp], exclude: bool = False) -> Design:
     response, weights, offset = (
-        None if values is None else values[kept] for values in (design.response, design.weights, design.offset)
+        None if values is None else values[kept]
+        for values in (design.response, design.weights, design.offset)
     )
     columns = gather(design.columns, kept, own=True)
     origin = replace(design.origin, kept=kept, exclude=exclude)
     return Design(design.schema, columns, response, weights, offset, design.index[kept], origin)
 
 
-def _apply_function(design: Design, function: Callable[[pd.DataFrame], Any], removed: dict[str, Any]) -> Design:
+def _apply_function(
+    design: Design, function: Callable[[pd.DataFrame], Any], removed: dict[str, Any]
+) -> Design:
     """Give the model frame to a function, which may drop rows, fill gaps and add levels."""
     labels = design.index if design.index.is_unique else pd.RangeIndex(design.n_rows)
     frame = design.model_frame().set_axis(labels)

@@ -80,7 +80,11 @@ class Origin:
         """The design's part of `vector`, whose length tells its rows. `before` favours the rows given."""
         vector, positions = vector.doubles(), self.positions()
         n_chosen = len(self.index if self.chosen is None else self.chosen)
-        stages = [(len(positions), np.arange(len(positions))), (n_chosen, self.kept), (len(self.index), positions)]
+        stages = [
+            (len(positions), np.arange(len(positions))),
+            (n_chosen, self.kept),
+            (len(self.index), positions),
+        ]
         for length, rows in [stages[2], *stages] if before else stages:
             if len(vector) == length and rows is not None:
                 return vector.holding(vector.values[rows])
@@ -101,7 +105,9 @@ def read_per_row(argument: str, value: Any, table: Table) -> Vector:
     if not isinstance(value, Vector):
         value = _read_sequence(argument, align(argument, value, table.index) if table.labelled else value)
     if len(value) != table.n_rows:
-        raise ValueError(f"{argument} has {len(value):,} values, but {table.argument} has {table.n_rows:,} rows")
+        raise ValueError(
+            f"{argument} has {len(value):,} values, but {table.argument} has {table.n_rows:,} rows"
+        )
     return value.doubles()
 
 

@@ -17,8 +17,12 @@ _NEARLY_ALL = 0.8
 _MOST_CODES = 20
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
 # As people and spreadsheets write them: 1,5  1 234.50  $12  12 %  (3.00)
-_WRITTEN_NUMBER = re.compile(r"[-+\u2212(\s$€£¥']{0,4}[.,]?\d[\d.,'\u2019\s]*+([eE][-+]?\d+)?[-%)\s$€£¥]{0,4}")
-_WRITTEN_DATE = re.compile(r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3(\d\d){1,2})([ T].*)?")
+_WRITTEN_NUMBER = re.compile(
+    r"[-+\u2212(\s$€£¥']{0,4}[.,]?\d[\d.,'\u2019\s]*+([eE][-+]?\d+)?[-%)\s$€£¥]{0,4}"
+)
+_WRITTEN_DATE = re.compile(
+    r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3(\d\d){1,2})([ T].*)?"
+)
 
 
 def screen_levels(name: str, vector: Vector) -> None:
@@ -75,7 +79,9 @@ def screen_classes(name: str, response: Vector) -> None:
             f"the response {name!r} has {classes:,} classes, most of them single rows, so it looks like an "
             "identifier; choose another response or, if it holds numbers, convert it with pd.to_numeric"
         )
-    limits.check(f"the number of classes in {name!r}", len(counts), limits.CLASSES, "merge or drop the rare ones")
+    limits.check(
+        f"the number of classes in {name!r}", len(counts), limits.CLASSES, "merge or drop the rare ones"
+    )
 
 
 def screen_response(design: Design) -> None:

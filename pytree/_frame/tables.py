@@ -60,7 +60,9 @@ class Table:
         column = self._column(self._place(name))
         if isinstance(column, pd.Series):
             return column.array
-        return np.asarray(column) if hasattr(column, "__array__") else pd.Series(column, dtype=object).to_numpy()
+        return (
+            np.asarray(column) if hasattr(column, "__array__") else pd.Series(column, dtype=object).to_numpy()
+        )
 
     def adopt(self, name: str, value: Any) -> Vector | None:
         """A variable of the caller's as a column, or None if it has not one value for each row."""
@@ -75,7 +77,9 @@ class Table:
     def _place(self, name: str) -> int:
         at = self._places[name]
         if at < 0:
-            raise ValueError(f"{self.argument} has several columns called {name!r}; rename or drop all but one")
+            raise ValueError(
+                f"{self.argument} has several columns called {name!r}; rename or drop all but one"
+            )
         return at
 
     def _column(self, at: int) -> Any:
@@ -130,7 +134,9 @@ class _DictTable(Table):
         if is_sequence(value):
             return super().read(name)
         if isinstance(value, (Mapping, set, frozenset)):
-            raise TypeError(f"{name!r} in {self.argument} is a {type(value).__name__}; give a list or an array")
+            raise TypeError(
+                f"{name!r} in {self.argument} is a {type(value).__name__}; give a list or an array"
+            )
         vector = read_vector(name, value)
         return vector if self.n_rows == 1 else vector.holding(vector.values.repeat(self.n_rows))
 
@@ -204,14 +210,19 @@ def read_new_table(newdata: Any, argument: str, positional: Sequence[str] | None
     if array.ndim == 1:
         array = array[:, None] if len(positional) == 1 else array[None, :]
     if array.shape[1] != len(positional):
-        raise ValueError(f"{argument} has {array.shape[1]} columns, but the model was fitted to {len(positional)}")
+        raise ValueError(
+            f"{argument} has {array.shape[1]} columns, but the model was fitted to {len(positional)}"
+        )
     return ArrayTable(argument, array, positional)
 
 
 def _row_table(row: pd.Series, argument: str) -> Table:
     if not row.index.is_unique:
         return _PandasTable(argument, row.to_frame().T)
-    cells = {name: [cell] if is_sequence(cell) else cell for name, cell in zip(row.index, row.tolist(), strict=True)}
+    cells = {
+        name: [cell] if is_sequence(cell) else cell
+        for name, cell in zip(row.index, row.tolist(), strict=True)
+    }
     return _DictTable(argument, cells, pd.Index([0 if row.name is None else row.name]))
 
 
@@ -221,7 +232,11 @@ def _named_table(data: Any, argument: str) -> Table | None:
     if isinstance(data, Mapping):
         return _DictTable(argument, data)
     if isinstance(data, np.ndarray):
-        return _DictTable(argument, {name: data[name] for name in data.dtype.names}) if data.dtype.names else None
+        return (
+            _DictTable(argument, {name: data[name] for name in data.dtype.names})
+            if data.dtype.names
+            else None
+        )
     if isinstance(data, (list, tuple)):
         records = data and all(isinstance(row, Mapping) for row in data)
         return _PandasTable(argument, pd.DataFrame(list(data))) if records else None
@@ -241,7 +256,9 @@ def _array(value: Any, argument: str) -> Any:
     # Lists go through objects, since NumPy would turn the numbers beside a string into strings.
     array = np.asanyarray(value) if hasattr(value, "__array__") else np.array(value, dtype=object)
     if array.ndim not in (1, 2):
-        raise TypeError(f"{argument} must be a table or a 2-D array, not {array.ndim}-D {type(value).__name__}")
+        raise TypeError(
+            f"{argument} must be a table or a 2-D array, not {array.ndim}-D {type(value).__name__}"
+        )
     return np.asarray(array) if isinstance(array, np.matrix) else array
 
 
