@@ -55,9 +55,10 @@ def _describe(value: object, scope: Mapping[str, Any]) -> str:
         return str(value)
     if isinstance(value, Model):
         return value.call
-    for name, held in scope.items():
-        if held is value and not name.startswith("_"):
-            return name
+    for names in getattr(scope, "maps", [scope]):
+        for name, held in list(names.items()):
+            if held is value and not name.startswith("_"):
+                return name
     if isinstance(value, (list, tuple)) and all(type(item) is int and item < 1 << 99 for item in value[:9]):
         return reprlib.repr(value)
     return value.__name__ if isfunction(value) else f"<{type(value).__name__}>"
