@@ -171,7 +171,7 @@ def _ratio(top: float, bottom: float) -> float:
 
 
 def _short(figure: float) -> str:
-    return format_number(signif(figure, 4))
+    return "NaN" if np.isnan(figure) else format_number(signif(figure, 4))
 
 
 def summarise(fit: Tree) -> TreeSummary:
