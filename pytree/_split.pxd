@@ -1,11 +1,13 @@
 cimport cython
 
+from pytree._core.bench cimport Bench
 from pytree._core.columns cimport Columns
 from pytree._core.criteria cimport Criterion
-from pytree._core.finder cimport Cut, Finder
+from pytree._core.finder cimport Cut
 from pytree._core.histogram cimport Packed, Pair
 from pytree._core.memory cimport Buffer
 from pytree._core.rows cimport Rows, Span
+from pytree._core.screen cimport Screened
 from pytree._core.table cimport Table
 from pytree._core.target cimport Target
 
@@ -17,23 +19,6 @@ cdef enum:  # how the rows that lack a column count in its gain
 
 cdef enum:
     BLOCK = 32  # columns that are bounded together
-
-cdef struct Bench:  # scratch, one for each member of the team
-    Finder finder
-    Table table
-    Pair* cells  # two histograms
-    double* low
-    double* before
-    double* spare
-    double bonus, cost  # of the column in hand: its cuts are worth (gain + bonus) / cost
-    char gap[64]  # keeps members off each other's cache lines
-
-cdef struct Screened:  # a column between the bounding of its bins and the scan of those that survive
-    int column
-    Pair* cells
-    double* bounds
-    double edge  # the best gain between bins
-    int scanned
 
 
 @cython.final
@@ -105,9 +90,8 @@ cdef class Splitter:
     cdef void search_table(self, Bench* bench) noexcept nogil
     cdef void screen(self, Screened* screened, Bench* bench) noexcept nogil
     cdef void refine(self, Screened* screened, int member) noexcept nogil
-    cdef int gather(self, int column, const char* alive, int member) noexcept nogil
     cdef int tally_rows(self, int column, const int** rows, int member) noexcept nogil
-    cdef void tally_bins(self, const Screened* screened, Bench* bench) noexcept nogil
+    cdef bint begin_screened(self, const Screened* screened, Bench* bench) noexcept nogil
     cdef bint order_levels(self, Bench* bench, int column) noexcept nogil
     cdef bint begin(self, Bench* bench, int column) noexcept nogil
     cdef void finish(self, Bench* bench) noexcept nogil

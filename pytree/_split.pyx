@@ -8,31 +8,33 @@ Each column takes the cheapest of three passes, and all give the same cut:
 """
 
 cimport cython
-from libc.math cimport INFINITY, ceil, fabs, log
+from libc.math cimport INFINITY, ceil, fabs
 from libc.string cimport memcpy, memset
 
-from pytree._core.columns cimport BINS, Column, bin_of, is_missing
+from pytree._core.bench cimport furnish
+from pytree._core.columns cimport BINS, Column, is_missing
 from pytree._core.criteria cimport (
     COUNT,
     POISSON,
-    SQUARES,
     SUMS,
     WEIGHT,
     add_row,
     base_of,
     clear,
     gain,
+    gain_of_refitting,
     merge,
     weight_of,
 )
-from pytree._core.finder cimport aim, name_values
-from pytree._core.histogram cimport add_bin, bound_classes, bound_squares, fill_two, pack
+from pytree._core.finder cimport Finder, aim, name_values
+from pytree._core.histogram cimport add_bin, fill_two, pack
 from pytree._core.memory cimport hold
-from pytree._core.rows cimport check_stop
+from pytree._core.rows cimport Scratch, check_stop
 from pytree._core.scan cimport scan_rows
+from pytree._core.screen cimport bound_bins, gather, mark_alive, scan_alive
 from pytree._core.sort cimport sort_rows
 from pytree._core.split cimport HIGH, LOW
-from pytree._core.subsets cimport MOST_ENTRIES, try_subsets
+from pytree._core.subsets cimport try_subsets
 from pytree._core.table cimport (
     collect_bins,
     collect_rows,
@@ -294,83 +296,19 @@ cdef class Splitter:
         return True
 
     cdef void screen(self, Screened* screened, Bench* bench) noexcept nogil:
-        """Bound a column's bins, and find a gain that its best cut is sure to reach."""
-        cdef const Column* column = &self.columns.column[screened.column]
-        cdef Finder* finder = &bench.finder
-        cdef int stride = self.packed.stride
-        cdef double edge, least
         screened.edge = -INFINITY
-        self.tally_bins(screened, bench)
-        if not self.begin(bench, screened.column):
-            return
-        least = max(finder.min_weight, self.lightest * max(1, finder.min_count))
-        least = min(least, finder.total[WEIGHT] / 2)
-        if self.criterion.kind == SQUARES:
-            edge = bound_squares(finder, column, screened.cells, stride, least, screened.bounds)
-        else:
-            edge = bound_classes(finder, column, screened.cells, stride, least, screened.bounds, bench.low)
-        screened.edge = (edge - rounding(finder, edge) + bench.bonus) / bench.cost
+        if self.begin_screened(screened, bench):
+            bound_bins(screened, bench, &self.columns.column[screened.column], self.packed.stride, self.lightest)
 
     cdef void refine(self, Screened* screened, int member) noexcept nogil:
-        """Scan each run of bins that could hold the best cut. Both bins beside such a cut are in a run."""
         cdef const Column* column = &self.columns.column[screened.column]
         cdef Bench* bench = &self.benches[member]
-        cdef Finder* finder = &bench.finder
-        cdef const int* rows = self.rows.scratch[member].rows
-        cdef int b, end, count, start = 0, stride = self.packed.stride
+        cdef Scratch* scratch = &self.rows.scratch[member]
         cdef char alive[BINS]
-        cdef char any_alive = False
-        self.tally_bins(screened, bench)
-        if not self.begin(bench, screened.column):
-            return
-        finder.bar = max(finder.bar, screened.edge * bench.cost - bench.bonus - self.tolerance)
-        cdef double bar = finder.bar - rounding(finder, finder.bar)
-        for b in range(column.n_bins):
-            alive[b] = screened.bounds[b] >= bar
-            any_alive |= alive[b]
-        if not any_alive:
-            return
-        alive[column.n_bins] = False
-        count = screened.scanned = self.gather(screened.column, alive, member)
-        clear(self.criterion, bench.before)
-        b = 0
-        while start < count:
-            while not alive[b]:
-                add_bin(self.criterion, bench.before, screened.cells + b * stride, stride)
-                b += 1
-            memcpy(bench.low, bench.before, self.criterion.width * sizeof(double))
-            while alive[b]:
-                add_bin(self.criterion, bench.before, screened.cells + b * stride, stride)
-                b += 1
-            end = start
-            while end < count and bin_of(column, rows[end]) < b:
-                end += 1
-            scan_rows(finder, column, self.amounts, rows + start, end - start, bench.low, bench.spare)
-            start = end
-        name_values(finder, column.values)
-        self.finish(bench)
-
-    cdef int gather(self, int number, const char* alive, int member) noexcept nogil:
-        """Put the node's rows that are in the `alive` bins into the member's scratch, in order."""
-        cdef const Column* column = &self.columns.column[number]
-        cdef const int* rows = self.packed.rows
-        cdef const char* marks = self.marks
-        cdef int* out = self.rows.scratch[member].rows
-        cdef Py_ssize_t i, count = 0, in_bins = 0
-        cdef int b
-        for b in range(column.n_bins if column.order else 0):
-            in_bins += alive[b] * (column.bin_start[b + 1] - column.bin_start[b])
-        if column.order and in_bins < self.packed.count:
-            for b in range(column.n_bins):
-                for i in range(column.bin_start[b], column.bin_start[b + alive[b]]):
-                    out[count] = column.order[i]
-                    count += marks[column.order[i]] == self.stamp
-            return count
-        for i in range(self.packed.count):
-            out[count] = rows[i]
-            count += alive[bin_of(column, rows[i])]
-        sort_rows(column, out, count, out, self.rows.scratch[member].sorting)
-        return count
+        if self.begin_screened(screened, bench) and mark_alive(screened, bench, column.n_bins, alive):
+            screened.scanned = gather(column, alive, &self.packed, self.marks, self.stamp, scratch)
+            scan_alive(screened, bench, column, alive, self.packed.stride, self.amounts, scratch.rows)
+            self.finish(bench)
 
     cdef int sorted_rows(self, int number, const int** rows, int member=0) noexcept nogil:
         """Point at the node's rows by value and then row, missing last, and count those with a value.
@@ -401,13 +339,14 @@ cdef class Splitter:
             merge(self.criterion, table.total, table.missing, -1)
         return count
 
-    cdef void tally_bins(self, const Screened* screened, Bench* bench) noexcept nogil:
+    cdef bint begin_screened(self, const Screened* screened, Bench* bench) noexcept nogil:
         cdef int stride = self.packed.stride, n_bins = self.columns.column[screened.column].n_bins
         cdef Table* table = &bench.table
         clear(self.criterion, table.missing)
         add_bin(self.criterion, table.missing, screened.cells + n_bins * stride, stride)
         memcpy(table.total, self.total, table.width * sizeof(double))
         merge(self.criterion, table.total, table.missing, -1)
+        return self.begin(bench, screened.column)
 
     cdef bint begin(self, Bench* bench, int column) noexcept nogil:
         """Aim the finder at the table's total, and say whether that is heavy enough to cut."""
@@ -424,8 +363,10 @@ cdef class Splitter:
         finder.sign = self.signs[column] if self.signs and not self.columns.column[column].n_levels else 0
         bench.cost = self.costs[column] if self.costs else 1
         bench.bonus = 0
-        if bench.table.missing[WEIGHT] > dust:
-            bench.bonus = bonus_for_missing(self.criterion, self.missing_rule, present, self.total)
+        if bench.table.missing[WEIGHT] > dust and self.missing_rule == MISSING_STAY:
+            bench.bonus = gain_of_refitting(self.criterion, present, self.total)
+        elif bench.table.missing[WEIGHT] > dust and self.missing_rule == MISSING_APART:
+            bench.bonus = gain(self.criterion, present, self.total, base_of(self.criterion, self.total))
         finder.bar = self.bar * bench.cost - bench.bonus
         aim(finder, present)
         return True
@@ -519,42 +460,6 @@ cdef class Splitter:
             try_subsets(&bench.finder, table)
             self.finish(bench)
         return self.cuts[column]
-
-
-cdef int furnish(
-    Bench* bench, const Criterion* criterion, Py_ssize_t histogram, const char* stop, list memory
-) except -1:
-    cdef int width = criterion.width
-    memset(bench, 0, sizeof(Bench))
-    bench.finder.criterion, bench.finder.stop, bench.table.width = criterion, stop, width
-    bench.cells = <Pair*>hold(memory, 2 * histogram * sizeof(Pair))
-    bench.low = <double*>hold(memory, 5 * width * sizeof(double))
-    bench.table.partial = <double*>hold(memory, MOST_ENTRIES * width * sizeof(double))
-    bench.before, bench.spare = bench.low + width, bench.low + 2 * width
-    bench.table.total, bench.table.missing = bench.low + 3 * width, bench.low + 4 * width
-    return 0
-
-
-cdef inline double rounding(const Finder* finder, double gained) noexcept nogil:
-    """More than the same gain can differ by, between a sum over bins and a sum over rows."""
-    return 1e-9 * fabs(gained) + (1e-13 * finder.total[WEIGHT] if finder.criterion.classes else 0)
-
-
-cdef double bonus_for_missing(
-    const Criterion* criterion, int rule, const double* present, const double* total
-) noexcept nogil:
-    """What every cut of a column gains beyond its gain among the rows that have a value."""
-    cdef double bonus = 0, shift
-    cdef int k
-    if rule == MISSING_APART:
-        return gain(criterion, present, total, base_of(criterion, total))
-    if rule == MISSING_STAY and criterion.kind == SQUARES:
-        shift = present[SUMS] / present[WEIGHT] - total[SUMS] / total[WEIGHT]
-        return present[WEIGHT] * shift * shift
-    for k in range(SUMS, criterion.width if rule == MISSING_STAY else 0):  # in entropy
-        if present[k] > 0:
-            bonus += present[k] * log(present[k] / present[WEIGHT] * total[WEIGHT] / total[k])
-    return bonus
 
 
 cdef void mark_rows(Splitter splitter) noexcept nogil:

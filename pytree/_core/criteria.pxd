@@ -126,3 +126,18 @@ cdef inline double gain(
         excess = low[k] - share * total[k]
         squares += excess * excess
     return squares / (share * (total[WEIGHT] - low[WEIGHT]))
+
+
+cdef inline double gain_of_refitting(
+    const Criterion* criterion, const double* part, const double* total
+) noexcept nogil:
+    """What `part` gains from a fit of its own in place of the fit to `total`, in squares or entropy."""
+    cdef double shift, gained = 0
+    cdef int k
+    if criterion.kind == SQUARES:
+        shift = part[SUMS] / part[WEIGHT] - total[SUMS] / total[WEIGHT]
+        return part[WEIGHT] * shift * shift
+    for k in range(SUMS, criterion.width):
+        if part[k] > 0:
+            gained += part[k] * log(part[k] / part[WEIGHT] * total[WEIGHT] / total[k])
+    return gained

@@ -14,8 +14,14 @@ from pytree._parallel import map_tasks, stop_flag
 cnp.import_array()
 
 
+cdef extern from *:
+    bint unlikely(bint) noexcept nogil  # Cython's own portable hint
+
+
 cdef enum:
     LANES = 16  # rows that go down together, so that their waits for memory overlap
+    TILE_LANES = 8
+    WIDEST_TILE = 256
     CHUNK = 4096  # rows that go through one tree before the next, while it is in the cache
 
 
@@ -71,6 +77,51 @@ cdef void descend(
                 lane_node[i] = following
         for i in range(lanes):
             out[first + i] = lane_node[i]
+
+
+cdef void descend_tile(
+    const Paths* paths, const Feed* feeds, int root, const double* tile, Py_ssize_t pitch, int count, int* out
+) noexcept nogil:
+    """As `descend`, in half the instructions, for the padded copy of the columns that `feeds` point into."""
+    cdef const Split* splits = paths.splits
+    cdef const Split* split
+    cdef unsigned int lane_node[TILE_LANES]
+    cdef unsigned int node
+    cdef size_t before, after
+    cdef int group, i
+    cdef double value
+    for group in range((count + TILE_LANES - 1) // TILE_LANES):
+        for i in range(TILE_LANES):
+            lane_node[i] = root
+        before, after = 1, 0
+        while after != before:  # children follow their parents, so the sum rises until all have stopped
+            before, after = after, 0
+            for i in range(TILE_LANES):
+                node = lane_node[i]
+                split = &splits[node]
+                value = tile[split.column * pitch + i]
+                if unlikely(split.kind == FACTOR or value != value):
+                    node = step_with_care(paths, feeds, node, group * TILE_LANES + i, value)
+                else:
+                    node = split.child[value >= split.threshold]
+                lane_node[i] = node
+                after += node - root
+        for i in range(min(TILE_LANES, count - group * TILE_LANES)):
+            out[group * TILE_LANES + i] = lane_node[i]
+        tile += TILE_LANES
+
+
+cdef void fill_tile(
+    const Feed* source, int n_columns, int first, int count, double* tile, Py_ssize_t pitch, Feed* feeds
+) noexcept nogil:
+    """Copy rows, with a pitch that keeps the columns out of each other's cache sets."""
+    cdef int i, j
+    for j in range(-1, n_columns):
+        feeds[j] = Feed(<char*>(tile + j * pitch), sizeof(double))
+        for i in range(count):
+            tile[j * pitch + i] = value_at(source, j, first + i)
+        for i in range(count, count + TILE_LANES):
+            tile[j * pitch + i] = 0
 
 
 cdef class Router:
@@ -139,7 +190,7 @@ def _route_block(shared, block):
     cdef Router router
     router, trees, result, node_values, node_slots = shared
     cdef int first_tree = trees.start, step = trees.step, n_trees = len(trees), start = block.start
-    cdef int end = block.stop, part, tree, first, count, i
+    cdef int end = block.stop, part, tree, root, first, count, i
     cdef Py_ssize_t n = router.n_rows, width = result.size // n
     cdef int* stops = <int*>address(result, np.int32, n_trees * n) if result.dtype == np.int32 else NULL
     cdef double* totals = NULL if stops else <double*>address(result, np.float64, n * width)
@@ -151,16 +202,28 @@ def _route_block(shared, block):
         values = <double*>address(node_values, np.float64, router.n_nodes)
     if node_slots is not None:
         slots = <int*>address(node_slots, np.int32, router.n_nodes)
+    cdef list memory = []
+    cdef Py_ssize_t p = router.n_columns, pitch = min(CHUNK, end - start) + TILE_LANES
+    steps = n_trees * (router.n_nodes // router.n_trees).bit_length()  # a copy of two values saves a step
+    cdef bint tiled = p <= min(2 * steps, WIDEST_TILE) and end - start >= TILE_LANES
+    cdef double* tile = <double*>hold(memory, tiled * (p + 1) * pitch * sizeof(double)) + pitch
+    cdef Feed* feeds = <Feed*>hold(memory, tiled * (p + 1) * sizeof(Feed)) + 1
     flag = stop_flag()
     cdef const char* stop = flag
     with nogil:
         for part in range((end - start + CHUNK - 1) // CHUNK):
             first = start + part * CHUNK
             count = min(CHUNK, end - first)
+            if tiled:
+                fill_tile(router.feeds, p, first, count, tile, pitch, feeds)
             for tree in range(n_trees):
                 check_stop(stop)
                 out = stops + tree * n + first if stops else &chunk[0]
-                descend(&router.paths, router.feeds, router.roots[first_tree + tree * step], NULL, first, count, out)
+                root = router.roots[first_tree + tree * step]
+                if tiled:
+                    descend_tile(&router.paths, feeds, root, tile, pitch, count, out)
+                else:
+                    descend(&router.paths, router.feeds, root, NULL, first, count, out)
                 for i in range(count if totals else 0):
                     totals[(first + i) * width + (slots[out[i]] if slots else 0)] += values[out[i]] if values else 1
 
