@@ -1,13 +1,10 @@
-"""The interpreter, and the `Memory` in which training leaves what prediction needs."""
+"""The interpreter. It reaches nothing but columns, variables and functions by name."""
 
 from __future__ import annotations
 
 import copy
-import keyword
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NoReturn, Protocol
 
 import numpy as np
@@ -15,8 +12,10 @@ import pandas as pd
 
 from pytree._checks import nearest
 from pytree._formula import limits, operators
+from pytree._formula.calls import bind, column_names, inside
 from pytree._formula.functions import CONSTANTS, FUNCTIONS, Function
 from pytree._formula.levels import conform
+from pytree._formula.memory import Memory
 from pytree._formula.reading import is_sequence, read_vector
 from pytree._formula.syntax import Call, Literal, Member, Name, Node, brief
 from pytree._formula.transforms import State
@@ -40,48 +39,6 @@ class Columns(Protocol):
     def unread(self, name: str) -> Any: ...
 
     def adopt(self, name: str, value: Any) -> Vector | None: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Memory:
-    """What a formula took from its caller and learned from its training rows, by the `text` of each node.
-
-    Attributes
-    ----------
-    constants
-        The caller's constants, and summaries such as `mean(x)`. A node found here is not evaluated again.
-    learned
-        The state of each call to `scale`, `cut`, `poly`, `bs`, `factor` and the like: see transforms.py.
-    inputs
-        An empty vector with the training kind of each column that is used inside an expression.
-    renamed
-        The column of new data that stands for each `d$x`.
-    functions, objects
-        The caller's own functions, and the caller's variables that they take as they are.
-    """
-
-    constants: dict[str, Vector] = field(default_factory=dict)
-    learned: dict[str, dict[str, Any]] = field(default_factory=dict)
-    inputs: dict[str, Vector] = field(default_factory=dict)
-    renamed: dict[str, str] = field(default_factory=dict)
-    functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
-    objects: dict[str, Any] = field(default_factory=dict)
-
-    def column(self, node: Name | Member) -> str:
-        """The column of new data that a name stands for."""
-        return node.name if isinstance(node, Name) else self.renamed.get(node.text, node.text)
-
-    def sources(self, nodes: Iterable[Node | None]) -> tuple[str, ...]:
-        """The columns that new data needs for these expressions."""
-        return tuple(dict.fromkeys(map(self.column, self.variables(nodes))))
-
-    def variables(self, nodes: Iterable[Node | None]) -> Iterator[Name | Member]:
-        """The names in these expressions that have a value for each row."""
-        for root in filter(None, nodes):
-            for node in root.walk(self.constants):
-                known = node.text in self.constants or node.text in self.objects
-                if isinstance(node, (Name, Member)) and not known:
-                    yield node
 
 
 class Evaluator:
@@ -139,24 +96,7 @@ class Evaluator:
 
     def remember(self, nodes: Sequence[Node]) -> Memory:
         """The part of the memory that new rows will need for these expressions."""
-        memory = self.memory
-        if not self._computed:
-            return memory
-        reached = [node for root in nodes for node in root.walk(memory.constants)]
-        texts = {node.text for node in reached}
-        live = [node for node in reached if isinstance(node, Call) and node.text not in memory.constants]
-        called = {node.function for node in live}
-        variables = set(memory.variables(nodes))
-        uses = Counter(node.name for node in variables if node.text not in memory.renamed)
-        alone = [node for node in variables if uses[node.name] == 1 or node.text in memory.renamed]
-        return Memory(
-            {text: value for text, value in memory.constants.items() if text in texts},
-            {text: state for text, state in memory.learned.items() if text in texts},
-            {text: kind for text, kind in memory.inputs.items() if text in texts},
-            {node.text: node.name for node in alone if isinstance(node, Member)},
-            {name: function for name, function in memory.functions.items() if name in called},
-            {text: value for text, value in memory.objects.items() if text in texts},
-        )
+        return self.memory.needed_by(nodes) if self._computed else self.memory
 
     def _value(self, node: Node, constant: bool) -> _Value:
         """`constant` marks a place, such as `breaks`, where a variable is a constant whatever its length."""
@@ -195,7 +135,8 @@ class Evaluator:
                 self.memory.renamed[node.text] = node.name
         vector = vector.doubles()
         if self.training:
-            self.memory.inputs[node.text] = vector.holding(np.empty((0, *vector.values.shape[1:])))
+            empty = vector.holding(np.empty((0, *vector.values.shape[1:])))
+            self.memory.inputs[node.text] = replace(empty, levels=()) if vector.text else empty
         if vector.is_factor:
             self._kept[node.text] = vector
         return vector, True
@@ -270,18 +211,18 @@ class Evaluator:
     def _operation(self, node: Call, constant: bool) -> _Value:
         result, per_row = self._value(node.arguments[0], constant)
         if len(node.arguments) == 1:
-            with _inside(node):
+            with inside(node):
                 result = operators.prefix(node.function, result)
         for argument in node.arguments[1:]:
             right = self._value(argument, constant)
             per_row = self._check_lengths([node.arguments[0], argument], [(result, per_row), right])
-            with _inside(node):
+            with inside(node):
                 result = operators.BINARY[node.function](result, right[0])
             self._spend(result, per_row)
         return result, per_row
 
     def _builtin(self, node: Call, function: Function, constant: bool) -> _Value:
-        bound = _bind(node, function)
+        bound = bind(node, function)
         row_parameters = list(function.signature.parameters)[: function.rows]
         nodes: list[Node] = []
         values: list[_Value] = []
@@ -309,12 +250,12 @@ class Evaluator:
         per_row = not function.summary and self._check_lengths(nodes, values)
         state = State(self.memory.learned.get(node.text, ()))
         state.call = brief(node.text)
-        with _inside(node):
+        with inside(node):
             result = function.run(*([state] if function.learns else []), *bound.args, **bound.kwargs)
-        if state and self.training:
+        if function.learns and self.training:
             self.memory.learned[node.text] = dict(state)
         if node.function == "cbind" and result.names:
-            result = replace(result, names=_column_names(node))
+            result = replace(result, names=column_names(node))
         self._spend(result, per_row)
         if function.summary and (node.function != "c" or any(rows for _, rows in values)):
             result = self._keep_constant(node, result)
@@ -376,51 +317,3 @@ class Evaluator:
         items = vector.to_array().tolist()
         items = [int(item) if isinstance(item, float) and item.is_integer() else item for item in items]
         return items[0] if len(items) == 1 else items, False
-
-
-@contextmanager
-def _inside(node: Call) -> Iterator[None]:
-    """Name the call in any error that its function raises."""
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"in {brief(node.text)}: {error}") from None
-
-
-def _bind(node: Call, function: Function) -> Any:
-    """Match a call's arguments to parameters, by name first and then by position, as R does."""
-    parameters = function.signature.parameters
-    positional: list[Node] = []
-    named: dict[str, Node] = {}
-    with _inside(node):
-        for given, argument in zip(
-            node.keywords or [None] * len(node.arguments), node.arguments, strict=True
-        ):
-            if given is None or node.function in ("c", "cbind"):
-                positional.append(argument)
-                continue
-            name = given.lower().replace(".", "_")
-            name += "_" * keyword.iskeyword(name)
-            if name not in parameters or name in named:
-                raise TypeError(f"the argument {given!r} is unknown or repeated.{nearest(name, parameters)}")
-            named[name] = argument
-        if named and all(each.kind != each.VAR_POSITIONAL for each in parameters.values()):
-            for name, parameter in parameters.items():
-                if positional and name not in named and parameter.kind != parameter.KEYWORD_ONLY:
-                    named[name] = positional.pop(0)
-        bound = function.signature.bind(*positional, **named)
-        for name, given in bound.arguments.items():
-            required = parameters[name].default is parameters[name].empty and node.function != "np.clip"
-            if required and isinstance(given, Node) and given.text == "NULL":
-                raise TypeError(f"{name.rstrip('_')} must not be NULL")
-        return bound
-
-
-def _column_names(node: Call) -> tuple[str, ...]:
-    keywords = node.keywords or [None] * len(node.arguments)
-    names = [
-        given or (argument.name if isinstance(argument, Name) else str(at + 1))
-        for at, (given, argument) in enumerate(zip(keywords, node.arguments, strict=True))
-    ]
-    return tuple(names if len(set(names)) == len(names) else (str(at + 1) for at in range(len(names))))

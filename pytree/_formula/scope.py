@@ -31,14 +31,19 @@ class _Scope(Mapping[str, Any]):
         self._frame = frame
 
     @cached_property
-    def _names(self) -> Mapping[str, Any]:
+    def maps(self) -> list[Any]:
+        """The namespaces, innermost first, as a `ChainMap` has them."""
         frame = self._frame
         layers: list[Any] = [frame.f_locals]
         # A comprehension or inner function captures only the names in its code, and not those in a string.
         while frame.f_back and any(frame.f_code is inner for inner in frame.f_back.f_code.co_consts):
             frame = frame.f_back
             layers.append(frame.f_locals)
-        return ChainMap(*layers, frame.f_globals)
+        return [*layers, frame.f_globals]
+
+    @cached_property
+    def _names(self) -> Mapping[str, Any]:
+        return ChainMap(*self.maps)
 
     def __getitem__(self, name: str) -> Any:
         return self._names[name]

@@ -90,7 +90,7 @@ class Origin:
                 return vector.holding(vector.values[rows])
         given = "" if len(positions) == len(self.index) else f", or of the {len(self.index):,} rows given"
         raise ValueError(
-            f"{argument} has {len(vector):,} values, but needs one for each of the {len(positions):,} rows{given}"
+            f"{argument} has {len(vector):,} values, but needs one for each of {len(positions):,} rows{given}"
         )
 
 
@@ -166,7 +166,7 @@ def checked_weights(argument: str, vector: Vector, index: pd.Index) -> NDArray[n
         faults = {"missing": np.isnan(weights), "negative": weights < 0, "infinite": np.isinf(weights)}
         fault, rows = next((fault, rows) for fault, rows in faults.items() if rows.any())
         raise ValueError(
-            f"{argument} must not be {fault}, but the weight is in rows {listed(index[rows].tolist())}; "
+            f"{argument} must not be {fault}, as the weight is in rows {listed(index[rows].tolist())}; "
             "correct those weights, or leave the rows out with subset"
         )
     return weights

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from pytree._formula.evaluate import Evaluator, Memory
+from pytree._formula.evaluate import Evaluator
+from pytree._formula.memory import Memory
 from pytree._formula.syntax import Node
 from pytree._formula.vector import Vector
 from pytree._frame.gather import gather

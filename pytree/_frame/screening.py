@@ -54,7 +54,7 @@ def _screen_text(name: str, vector: Vector, labels: list[str]) -> None:
     if share(_WRITTEN_DATE) >= _NEARLY_ALL:
         warn(
             f"{name!r} is text that looks like dates ({listed(labels, 3)}), so it is a factor with "
-            f"{len(labels):,} levels; convert it with pd.to_datetime, or with .astype('category') to keep it so"
+            f"{len(labels):,} levels; use pd.to_datetime, or .astype('category') to keep it so"
         )
     elif share(_WRITTEN_NUMBER) >= _NEARLY_ALL:
         odd = [label for label in labels if not _PLAIN_NUMBER.fullmatch(label)]
@@ -62,9 +62,9 @@ def _screen_text(name: str, vector: Vector, labels: list[str]) -> None:
         if odd or len(labels) > _MOST_CODES or any("." in label for label in labels):
             cause = f"nearly all numbers, but for {listed(odd)}" if odd else "all numbers"
             warn(
-                f"{name!r} is text that is {cause}, so it is a factor with {len(labels):,} levels; convert it "
-                "with pd.to_numeric or with read_csv's na_values, decimal and thousands, "
-                "or with .astype('category') to keep it so"
+                f"{name!r} is text that is {cause}, so it is a factor with {len(labels):,} levels; use "
+                "pd.to_numeric or read_csv's na_values, decimal and thousands, "
+                "or .astype('category') to keep it so"
             )
 
 
@@ -99,8 +99,8 @@ def _refuse_infinite(name: str, values: np.ndarray, design: Design) -> None:
     rows = np.isinf(values).reshape(design.n_rows, -1).any(axis=1)
     if rows.any():
         raise ValueError(
-            f"{name} is infinite in rows {listed(design.index[rows].tolist())}; correct those values or leave "
-            "the rows out with subset, and where it is log(0), use log(y + 1)"
+            f"{name} is infinite in rows {listed(design.index[rows].tolist())}; correct those values or "
+            "leave the rows out with subset, and where it is log(0), use log(y + 1)"
         )
     if np.isnan(values).all():
         raise ValueError(f"{name} is missing in every row, which leaves no rows to fit")

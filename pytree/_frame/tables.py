@@ -1,4 +1,4 @@
-"""One view of pandas, Polars and Arrow tables, of dicts and of arrays. A column is read only when asked for."""
+"""One view of pandas, Polars and Arrow tables, dicts and arrays. A column is read only on request."""
 
 from __future__ import annotations
 
