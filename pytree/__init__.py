@@ -3,6 +3,7 @@
 from pytree import datasets
 from pytree._frame.missing import na_tree_replace
 from pytree._r.random import rnorm, runif, sample, set_seed
+from pytree._rpart.plots import meanvar, plotcp, rpart_plot, rsq_rpart
 from pytree._tree.control import tree_control
 from pytree._tree.cross_validation import cv_tree
 from pytree._tree.fit import tree
@@ -17,12 +18,16 @@ __all__ = [
     "cplot",
     "cv_tree",
     "datasets",
+    "meanvar",
     "misclass_tree",
     "na_tree_replace",
     "partition_tree",
+    "plotcp",
     "prune_misclass",
     "prune_tree",
     "rnorm",
+    "rpart_plot",
+    "rsq_rpart",
     "runif",
     "sample",
     "set_seed",

@@ -36,7 +36,8 @@ class Fit(NamedTuple):
 class Boxes:
     """The `anchor` of each label, the `low` and `high` corners of its box, and the way that it may `move`.
 
-    `bounds` are the low and high corners of the rest of the drawing, in data coordinates.
+    `bounds` are the low and high corners of the rest of the drawing, in data coordinates. A drawing that
+    was laid out in ems has a `least_unit` of 1, so that larger text does not eat up its gaps.
     """
 
     anchor: Floats
@@ -44,36 +45,37 @@ class Boxes:
     high: Floats
     move: Floats
     bounds: Floats
+    least_unit: float = 0.0
 
     def largest(self, room: Floats, most: float, view: Floats | None = None) -> Fit:
         """The best fit on axes of `room` points, at a size up to `most`. `view` fixes their limits."""
-        best = self.at(most, room, view)
+        best = self.at(room, most, view)
         if best.clear:
             return best
-        best, too_large = self.at(min(SMALLEST, most), room, view), most
+        best, too_large = self.at(room, min(SMALLEST, most), view), most
         while best.clear and too_large > 1.02 * best.size:
-            trial = self.at(np.sqrt(best.size * too_large), room, view)
+            trial = self.at(room, np.sqrt(best.size * too_large), view)
             best, too_large = (trial, too_large) if trial.clear else (best, trial.size)
-        size = 0.9 * most
-        while size > 1.05 * best.size and self.movable:
-            if (trial := self.at(size, room, view, moving=True)).clear:
+        size = 0.8 * most  # moved labels are harder to follow, so they must be a good deal larger
+        while size > 1.12 * best.size and self.movable:
+            if (trial := self.at(room, size, view, moving=True)).clear:
                 return trial
             size *= 0.93
         return best
 
     def exactly(self, room: Floats, size: float, view: Floats | None = None) -> Fit:
         """The best fit at one size."""
-        still = self.at(size, room, view)
+        still = self.at(room, size, view)
         if still.clear or not self.movable:
             return still
-        moved = self.at(size, room, view, moving=True)
+        moved = self.at(room, size, view, moving=True)
         return moved if moved.moves.any() else still
 
     @property
     def movable(self) -> bool:
         return len(self.move) <= _MOST_MOVED and bool(self.move.any())
 
-    def at(self, size: float, room: Floats, view: Floats | None, moving: bool = False) -> Fit:
+    def at(self, room: Floats, size: float, view: Floats | None = None, moving: bool = False) -> Fit:
         """The fit at one size, whether or not it is `clear` of overlaps."""
         ems = room / size
         if view is None:
@@ -88,7 +90,7 @@ class Boxes:
             moves, apart = _make_way(low, high, self.move, (0, ems[1]) if view is None else (-np.inf, np.inf))
         else:
             moves, apart = np.zeros(len(low)), not _any_overlap(low, high)
-        return Fit(float(size), unit, limits, moves, inside and apart)
+        return Fit(float(size), unit, limits, moves, inside and apart and unit.min() >= self.least_unit)
 
     def _limits(self, axis: int, ems: float, margin: float) -> tuple[float, float, bool]:
         """The tightest limits that hold everything on an axis `ems` long, and whether any do."""

@@ -130,14 +130,20 @@ class CellLabels(Picture):
                 text.set_rotation(90 * turn)
 
 
-def quartile_groups(values: Floats, variable: Variable) -> tuple[Floats, list[str]]:
-    """The quartile of each value from 0, or NaN, and the labels of the groups, closed on the right."""
+def quartile_groups(values: Floats, variable: Variable, below: float = 0) -> tuple[Floats, list[str]]:
+    """The quartile of each value from 0, or NaN, and the labels of the groups, closed on the right.
+
+    The first group starts at the least value, or is open at `below` that.
+    """
     breaks = np.unique(quantile(np.where(np.isfinite(values), values, np.nan)))
+    breaks[0] -= below * (len(breaks) > 1)
     for digits in range(3, 18):
         if len(set(texts := format_each(breaks, digits))) == len(breaks):
             break
     texts = [variable.format_cut(cut, text) for cut, text in zip(breaks.tolist(), texts, strict=True)]
     labels = [f"({low},{high}]" for low, high in itertools.pairwise(texts)] or texts
+    if len(breaks) > 1 and not below:
+        labels[0] = "[" + labels[0][1:]
     return np.where(np.isnan(values), np.nan, np.searchsorted(breaks[1:-1], values)), labels
 
 

@@ -50,7 +50,7 @@ def _colormap(palette: Any) -> tuple[Colormap, bool]:
     if not _is_list(colors) or not all(map(is_color_like, colors)):
         hint = nearest(palette, [*_PLAIN, *_DIVERGING, *mpl.colormaps])
         raise ValueError(
-            f'box_palette must be "auto", a palette such as "Blues" or "RdGn", or colours, not {palette!r}.{hint}'
+            f'box_palette must be "auto", a name such as "Blues", or colours, not {palette!r}.{hint}'
         )
     return mpl.colors.ListedColormap(list(colors)), False
 

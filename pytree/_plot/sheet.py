@@ -18,7 +18,7 @@ from pytree._plot.canvas import Picture, find, ink, paper
 from pytree._plot.fitting import SMALLEST, Boxes, Fit, Floats
 from pytree._plot.lettering import Lettering
 
-_LARGEST_FIGURE = np.array([24.0, 14.0])  # inches
+_ROOMY_FIGURE, _LARGEST_FIGURE = np.array([13.0, 8.0]), np.array([24.0, 14.0])  # inches
 _EDGES = np.array([[0.1, 0.1], [0.1, 0.45]])  # inches left and right, below and above; a title needs room
 _ARC = np.linspace(0, np.pi / 2, 7)
 
@@ -82,11 +82,11 @@ class Sheet(Picture):
         self.texts: list[Text] = []
         self.size: float | None = None
         self.largest = float(mpl.rcParams["font.size"])
-        self.tweak = 1.0
+        self.tweak, self.least_unit = 1.0, 0.0
         self._limits: Floats | None = None
         self._fitted_to: list[float] = []
         self._frames = PolyCollection([], zorder=2.5)
-        self._leaders = LineCollection([], colors=ink(ax, "grey"), linestyles=":", zorder=2.2)
+        self._leaders = LineCollection([], colors=ink(ax, "blue"), linestyles=":", zorder=2.2)
         ax.set_axis_off()
         ax.add_artist(self)
         ax.add_collection(self._frames, autolim=False)
@@ -109,19 +109,19 @@ class Sheet(Picture):
         table = np.array(fields, np.float64).reshape(-1, 8)
         self._centre, self._half, self._radius = table[:, 2:4], table[:, 4:6], table[:, 7:]
         low, high = self._centre - self._half, self._centre + self._half
-        self._boxes = Boxes(table[:, :2], low, high, table[:, 6], self.bounds)
+        self._boxes = Boxes(table[:, :2], low, high, table[:, 6], self.bounds, self.least_unit)
         self._frames.set(facecolor=[b.face for b in labels], edgecolor=[b.edge for b in labels])
         self._fitted_to = []
         if not labels:
             self.refit()
 
-    def resize_figure(self, inches: Floats) -> bool:
+    def resize_figure(self, inches: Floats, most: Floats = _LARGEST_FIGURE) -> bool:
         """Enlarge a figure of our own making so that the axes measure `inches`. Say whether it grew."""
         figure = self.ax.figure
         if not (self.own_figure and isinstance(figure, Figure) and len(figure.axes) == 1):
             return False
         before = figure.get_size_inches()
-        size = np.maximum(before, np.minimum(inches + _EDGES.sum(axis=1), _LARGEST_FIGURE))
+        size = np.maximum(before, np.minimum(inches + _EDGES.sum(axis=1), most))
         figure.set_size_inches(*size)
         (left, right), (bottom, top) = _EDGES / size[:, None]
         figure.subplots_adjust(left, bottom, 1 - right, 1 - top)
@@ -129,11 +129,13 @@ class Sheet(Picture):
 
     def make_room(self, ems: Floats) -> None:
         """Fit the labels, first enlarging a figure of our own for a drawing that needs about `ems`."""
-        wanted = self.size or 0.85 * float(mpl.rcParams["font.size"])
+        wanted = self.size or 0.8 * float(mpl.rcParams["font.size"])
         self.resize_figure(ems * wanted / 72)
-        while not self._boxes.exactly(self._room(), wanted).clear:
-            if not self.resize_figure(self._room() * 1.12 / 72):
-                break
+        # Up to a point a larger figure is better than labels that have to move.
+        for fit, most in ((self._boxes.at, _ROOMY_FIGURE), (self._boxes.exactly, _LARGEST_FIGURE)):
+            while self.own_figure and not fit(self._room(), wanted).clear:
+                if not self.resize_figure(self._room() * 1.1 / 72, most):
+                    break
         self.refit()
 
     def widen(self, left: float) -> None:
@@ -177,7 +179,7 @@ class Sheet(Picture):
         self._frames.set_verts(centre[:, None] + outlines * fit.unit)  # type: ignore[arg-type]
         self._frames.set_linewidth(min(0.075 * fit.size, 0.9))
         self._leaders.set_segments(list(np.stack([anchor, centre], axis=1)[np.abs(fit.moves) > 0.5]))
-        self._leaders.set_linewidth(0.09 * fit.size)
+        self._leaders.set_linewidth(0.12 * fit.size)
 
     def draw(self, renderer: RendererBase) -> None:
         self.refit()

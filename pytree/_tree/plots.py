@@ -16,6 +16,7 @@ from pytree._view.layout import Floats, centred, proportional_heights
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
     from pytree._tree.model import Tree
 
 
@@ -270,7 +271,7 @@ def tile_tree(tree: Tree, var: Any, axes: bool = True, ax: Axes | None = None) -
     if not known.any():
         raise ValueError("var is missing in every fitted row, so there is nothing to count")
     if not variable.is_factor:
-        codes, levels = quartile_groups(codes, variable)
+        codes, levels = quartile_groups(codes, variable, below=1)
     cell = codes[known].astype(np.intp) * len(view) + tree.stops[known]
     counts = np.bincount(cell, minlength=len(levels) * len(view)).reshape(len(levels), -1)[:, view.leaves]
     drawn = find_tree(tree.nodes, ax) or find_tree(tree.nodes, tree.text(pretty=0, ax=ax))

@@ -65,8 +65,9 @@ def box_lines(view: TreeView, extra: int, digits: int, under: bool) -> tuple[lis
 
 
 def counts(values: np.ndarray, digits: int) -> list[str]:
-    """Counts or weights, each alone, and the whole ones in full."""
+    """Counts or weights, each alone, and in full those that are whole but for rounding."""
     flat = np.ravel(values).astype(np.float64)
+    flat = np.where(np.abs(flat - np.rint(flat)) < 1e-13 * flat.max(), np.abs(np.rint(flat)), flat)
     texts = zip(flat.tolist(), format_each(flat, digits), strict=True)
     return [f"{value:.0f}" if value.is_integer() and value < 1e15 else text for value, text in texts]
 
