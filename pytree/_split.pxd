@@ -58,7 +58,7 @@ cdef class Splitter:
     cdef Packed packed
     cdef Bench* benches
     cdef Screened screened[BLOCK]
-    cdef int binned[BLOCK]
+    cdef int binned[BLOCK]  # for each of `screened`, its place in `stored`, or -1 if its bins are exact
     cdef int unbinned[BLOCK]
     cdef int n_binned, n_unbinned, min_count, stamp, last_stamp, table_room
     cdef int* every

@@ -185,8 +185,10 @@ cdef class Splitter:
         for i in range(self.n_binned):
             if self.given:
                 self.screened[i].cells = self.given + self.screened[i].column * histogram
+            elif self.binned[i] >= 0:
+                self.screened[i].cells = self.stored + self.binned[i] * histogram
             else:
-                self.screened[i].cells = self.stored + self.binned[i] * histogram if self.binned[i] >= 0 else NULL
+                self.screened[i].cells = NULL
         self.share_bar = cells < SHARE_BAR_BELOW and not self.every_column
         self.rows.team.run(first_pass, <void*>self, (self.n_binned + 1) // 2 + self.n_unbinned, cells)
         if self.rows.stop[0]:
@@ -296,9 +298,10 @@ cdef class Splitter:
         return True
 
     cdef void screen(self, Screened* screened, Bench* bench) noexcept nogil:
+        cdef const Column* column = &self.columns.column[screened.column]
         screened.edge = -INFINITY
         if self.begin_screened(screened, bench):
-            bound_bins(screened, bench, &self.columns.column[screened.column], self.packed.stride, self.lightest)
+            bound_bins(screened, bench, column, self.packed.stride, self.lightest)
 
     cdef void refine(self, Screened* screened, int member) noexcept nogil:
         cdef const Column* column = &self.columns.column[screened.column]
@@ -418,7 +421,7 @@ cdef class Splitter:
         return table.size
 
     cdef Table* tabulate(self, int number) except NULL nogil:
-        """One tally for each distinct value in the node. The table lasts until the splitter is next called."""
+        """One tally for each distinct value in the node. It lasts until the splitter is next called."""
         cdef const Column* column = &self.columns.column[number]
         cdef Bench* bench = &self.benches[0]
         cdef Pair* unused = bench.cells + BINS * self.packed.stride

@@ -31,8 +31,8 @@ cdef struct Criterion:
     const double* response  # NULL for classes
     const int* classes
     const double* weights  # NULL if all are 1
-    const double* xlogx  # v * log(v) for the whole numbers below `n_xlogx`, which is 0 if weights are not whole
-    double n_xlogx
+    const double* xlogx  # v * log(v) for the whole numbers below `n_xlogx`
+    double n_xlogx  # 0 if weights are not whole
 
 
 cdef inline double weight_of(const Criterion* criterion, int row) noexcept nogil:

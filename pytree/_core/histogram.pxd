@@ -80,7 +80,9 @@ cdef inline double rows_in(const Criterion* criterion, const Pair* cells, int st
     return 0 if criterion.weights else cells[0].second + cells[1].second
 
 
-cdef inline bint add_bin(const Criterion* criterion, double* tally, const Pair* cells, int stride) noexcept nogil:
+cdef inline bint add_bin(
+    const Criterion* criterion, double* tally, const Pair* cells, int stride
+) noexcept nogil:
     """Add a bin to a tally, and say whether it held any row."""
     cdef double weight = 0, count = 0
     cdef int k
@@ -141,8 +143,8 @@ cdef inline double bound_classes(
     """
     cdef const Criterion* criterion = finder.criterion
     cdef const double* total = finder.total
-    cdef double whole = total[WEIGHT], narrowest = least * (whole - least), parent = impurity(criterion, total)
-    cdef double best = -INFINITY, factor = whole / narrowest, low_impurity = 0
+    cdef double whole = total[WEIGHT], narrowest = least * (whole - least)
+    cdef double parent = impurity(criterion, total), best = -INFINITY, factor = whole / narrowest, low_impurity = 0
     cdef double before, weight, share, excess, reach, squares, high_impurity
     cdef const Pair* cell
     cdef int b, k

@@ -29,7 +29,9 @@ cdef inline double value_at(const Feed* feeds, int column, Py_ssize_t row) noexc
     return (<const double*>(feeds[column].data + row * feeds[column].stride))[0]
 
 
-cdef int step_with_care(const Paths* paths, const Feed* feeds, int node, int row, double value) noexcept nogil:
+cdef int step_with_care(
+    const Paths* paths, const Feed* feeds, int node, int row, double value
+) noexcept nogil:
     """The next node for a factor or a missing value; the same node if the row stays."""
     cdef const Split* split = &paths.splits[node]
     cdef const Split* other
@@ -133,7 +135,8 @@ cdef class Router:
     def __init__(self, nodes, columns, int n_rows):
         cdef cnp.ndarray column
         cdef int j
-        self.n_rows, self.n_trees, self.n_nodes, self.n_columns = n_rows, len(nodes.roots), len(nodes), len(columns)
+        self.n_rows, self.n_columns = n_rows, len(columns)
+        self.n_trees, self.n_nodes = len(nodes.roots), len(nodes)
         self.memory = [nodes]
         self.paths.splits = <Split*>address(nodes.splits, SPLIT, self.n_nodes)
         self.paths.levels = <int*>address(nodes.levels, np.int32, len(nodes.levels))
@@ -190,7 +193,7 @@ def _route_block(shared, block):
     cdef Router router
     router, trees, result, node_values, node_slots = shared
     cdef int first_tree = trees.start, step = trees.step, n_trees = len(trees), start = block.start
-    cdef int end = block.stop, part, tree, root, first, count, i
+    cdef int end = block.stop, part, tree, root, slot, first, count, i
     cdef Py_ssize_t n = router.n_rows, width = result.size // n
     cdef int* stops = <int*>address(result, np.int32, n_trees * n) if result.dtype == np.int32 else NULL
     cdef double* totals = NULL if stops else <double*>address(result, np.float64, n * width)
@@ -225,7 +228,8 @@ def _route_block(shared, block):
                 else:
                     descend(&router.paths, router.feeds, root, NULL, first, count, out)
                 for i in range(count if totals else 0):
-                    totals[(first + i) * width + (slots[out[i]] if slots else 0)] += values[out[i]] if values else 1
+                    slot = slots[out[i]] if slots else 0
+                    totals[(first + i) * width + slot] += values[out[i]] if values else 1
 
 
 def route(nodes, columns, n_rows, n_jobs=None):

@@ -18,7 +18,9 @@ cdef enum:
     LIST_GAP = 16  # keeps threads off each other's cache lines, and takes a filter's last store
 
 
-cdef inline int bring_forward(int* rows, int count, const uint8_t* side, int which, int* spare) noexcept nogil:
+cdef inline int bring_forward(
+    int* rows, int count, const uint8_t* side, int which, int* spare
+) noexcept nogil:
     """Move the rows on side `which` to the front, stably and without branches, and count them."""
     cdef Py_ssize_t i, kept = 0
     cdef int row

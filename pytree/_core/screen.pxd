@@ -59,7 +59,8 @@ cdef inline bint mark_alive(const Screened* screened, Bench* bench, int n_bins, 
 
 
 cdef inline int gather(
-    const Column* column, const char* alive, const Packed* node, const char* marks, char stamp, Scratch* scratch
+    const Column* column, const char* alive, const Packed* node, const char* marks, char stamp,
+    Scratch* scratch,
 ) noexcept nogil:
     """Put the node's rows that are in the `alive` bins into the scratch, in order, and count them.
 

@@ -23,7 +23,9 @@ cdef struct Side:
     double impurity
 
 
-cdef inline Side joined(const Criterion* criterion, Side side, const double* tally, double* room) noexcept nogil:
+cdef inline Side joined(
+    const Criterion* criterion, Side side, const double* tally, double* room
+) noexcept nogil:
     cdef int k
     for k in range(criterion.width):
         room[k] = side.tally[k] + tally[k]
@@ -34,6 +36,7 @@ cdef inline void branch(
     const Branching* search, int unplaced, int subset, bint low_first, Side low, Side high
 ) noexcept nogil:
     cdef Finder* finder = search.finder
+    cdef Side grown
     cdef int turn, next_entry = unplaced - 1
     if search.reach[unplaced] - low.impurity - high.impurity < finder.bar or finder.stop[0]:
         return
@@ -45,9 +48,11 @@ cdef inline void branch(
     cdef double* room = search.table.partial + unplaced * search.table.width
     for turn in range(2):
         if turn != low_first:
-            branch(search, next_entry, subset | 1 << next_entry, turn, joined(finder.criterion, low, tally, room), high)
+            grown = joined(finder.criterion, low, tally, room)
+            branch(search, next_entry, subset | 1 << next_entry, turn, grown, high)
         else:
-            branch(search, next_entry, subset, turn, low, joined(finder.criterion, high, tally, room))
+            grown = joined(finder.criterion, high, tally, room)
+            branch(search, next_entry, subset, turn, low, grown)
 
 
 cdef inline void try_subsets(Finder* finder, const Table* table) noexcept nogil:

@@ -107,7 +107,8 @@ cdef inline void score_by_component(Table* table, double* axis) noexcept nogil:
         for k in range(SUMS, table.width):
             axis[k] = 0
             for i in range(table.size):
-                axis[k] += scores[i] * (entry(table, i)[k] - entry(table, i)[WEIGHT] * total[k] / total[WEIGHT])
+                tally = entry(table, i)
+                axis[k] += scores[i] * (tally[k] - tally[WEIGHT] * total[k] / total[WEIGHT])
             length += axis[k] * axis[k]
             shift += axis[k] * total[k] / total[WEIGHT]
         length = sqrt(length)

@@ -5,7 +5,7 @@ ctypedef void (*Job)(void* context, int part, int member) noexcept nogil
 
 cdef class Team:
     cdef readonly int size
-    cdef PyThread_type_lock* locks  # for each member, a lock to start and one to finish; the first guards the parts
+    cdef PyThread_type_lock* locks  # for each member, one to start and one to finish; 0 guards the parts
     cdef list memory
     cdef Job job
     cdef void* context

@@ -218,7 +218,9 @@ cdef class TreeGrower(Grower):
 
 # A mean often falls on a rounding boundary of the printout, so these sums run in the order of the data.
 
-cdef void assess_response(const Criterion* criterion, const int* rows, int count, double* stats) noexcept nogil:
+cdef void assess_response(
+    const Criterion* criterion, const int* rows, int count, double* stats
+) noexcept nogil:
     cdef const double* response = criterion.response
     cdef double weight, miss, total_weight = 0, total = 0, deviance = 0, mean = response[rows[0]]
     cdef bint varies = False

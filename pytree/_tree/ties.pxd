@@ -18,14 +18,17 @@ cdef inline double h(double value) noexcept nogil:
     return value * log(value) if value > 0 else 0
 
 
-cdef inline double tie_score(const Criterion* criterion, const Sides* sides, double right_sum, bint pair) noexcept nogil:
+cdef inline double tie_score(
+    const Criterion* criterion, const Sides* sides, double right_sum, bint pair
+) noexcept nogil:
     """`pair` is for a factor with two levels present, whose second level sums to `right_sum`."""
     cdef double a = sides.left[0], score = 0, low = sides.left_weight, high = sides.right_weight
     cdef int k
     if not criterion.classes:
         if pair:
             return sides.squares - (a * a / low + right_sum * right_sum / high) + sides.staying
-        return sides.squares - a * a / low - (sides.whole[0] - a) * (sides.whole[0] - a) / high + sides.staying
+        right_sum = sides.whole[0] - a
+        return sides.squares - a * a / low - right_sum * right_sum / high + sides.staying
     if pair:
         for k in range(criterion.n_sums):
             score -= h(sides.left[k])
@@ -50,7 +53,9 @@ cdef inline double add_to(const Criterion* criterion, double* sums, int row) noe
     return weight
 
 
-cdef inline void start_sides(Sides* sides, const Criterion* criterion, const int* rows, int count) noexcept nogil:
+cdef inline void start_sides(
+    Sides* sides, const Criterion* criterion, const int* rows, int count
+) noexcept nogil:
     """Sum `rows`, in the order given, all on the right."""
     cdef double weight
     cdef int i
