@@ -1,4 +1,6 @@
-"""Fit a tree, choose its size by cross-validation, prune it and print it."""
+"""Fit a tree, cross-validate its sizes, prune it and print it."""
+
+import pandas as pd
 
 from pytree import cv_tree, datasets, prune_misclass, tree
 
@@ -7,6 +9,8 @@ fit = tree("factor(Sales > 8) ~ . - Sales", seats)
 print(fit.summary())
 
 cv = cv_tree(fit, FUN=prune_misclass, seed=7)
-errors, size = min(zip(cv.dev, cv.size, strict=True))
-print(f"\nTen-fold cross-validation favours {size} leaves, with {errors:.0f} errors in {len(seats)} rows.\n")
-print(prune_misclass(fit, best=size))
+print("\nErrors in ten-fold cross-validation:")
+print(pd.DataFrame([cv.size, cv.dev], ["leaves", "errors"]).astype(int).to_string(header=False))
+
+print("\nPruned to 9 leaves:")
+print(prune_misclass(fit, best=9))

@@ -40,7 +40,7 @@ class Pytree(Learner):
     name = needs = "pytree"
 
     def fit(self) -> Any:
-        return pytree.tree("y ~ .", self.train, mindev=self.mindev, progress=False)
+        return pytree.tree("y ~ .", self.train, mindev=self.mindev)
 
     def predict(self, model: Any, table: pd.DataFrame) -> Any:
         return model.predict(table, type="class" if self.classify else "vector")
@@ -162,7 +162,7 @@ def predicting(kind: type[Learner]) -> Contender:
 
 def cross_validating(data: Problem) -> Trial:
     fit = Pytree(data, 0).fit()
-    return Trial(lambda: pytree.cv_tree(fit, seed=1, progress=False), lambda cv: {"deviance": min(cv.dev)})
+    return Trial(lambda: pytree.cv_tree(fit, seed=1), lambda cv: {"deviance": min(cv.dev)})
 
 
 def ozone(scale: float) -> Problem:
