@@ -204,7 +204,7 @@ def draw_boxes(
     draw_branches(ax, branch_lines(tree.nodes, x, y), {"color": ink(ax, "grey"), **line_style})
     sheet.size, sheet.tweak = stacks.plain.fixed_size, tweak
     sheet.largest = 1.2 * mpl.rcParams["font.size"]
-    sheet.least_unit = float(len(x) > 1)
+    sheet.most_unit = 1.0
     sheet.write(labels)
     sheet.make_room(
         1.15 * (np.array([np.ptp(x), np.ptp(y)]) + 2 * np.array(_extent(stacks.stacks[-1])[:2]) + 1)

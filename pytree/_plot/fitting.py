@@ -37,7 +37,7 @@ class Boxes:
     """The `anchor` of each label, the `low` and `high` corners of its box, and the way that it may `move`.
 
     `bounds` are the low and high corners of the rest of the drawing, in data coordinates. A drawing that
-    was laid out in ems has a `least_unit` of 1, so that larger text does not eat up its gaps.
+    was laid out in ems has a `most_unit` of 1, so that larger text does not eat up its gaps.
     """
 
     anchor: Floats
@@ -45,7 +45,7 @@ class Boxes:
     high: Floats
     move: Floats
     bounds: Floats
-    least_unit: float = 0.0
+    most_unit: float = np.inf
 
     def largest(self, room: Floats, most: float, view: Floats | None = None) -> Fit:
         """The best fit on axes of `room` points, at a size up to `most`. `view` fixes their limits."""
@@ -90,7 +90,7 @@ class Boxes:
             moves, apart = _make_way(low, high, self.move, (0, ems[1]) if view is None else (-np.inf, np.inf))
         else:
             moves, apart = np.zeros(len(low)), not _any_overlap(low, high)
-        return Fit(float(size), unit, limits, moves, inside and apart and unit.min() >= self.least_unit)
+        return Fit(float(size), unit, limits, moves, inside and apart and unit.max() <= self.most_unit)
 
     def _limits(self, axis: int, ems: float, margin: float) -> tuple[float, float, bool]:
         """The tightest limits that hold everything on an axis `ems` long, and whether any do."""

@@ -82,7 +82,7 @@ class Sheet(Picture):
         self.texts: list[Text] = []
         self.size: float | None = None
         self.largest = float(mpl.rcParams["font.size"])
-        self.tweak, self.least_unit = 1.0, 0.0
+        self.tweak, self.most_unit = 1.0, np.inf
         self._limits: Floats | None = None
         self._fitted_to: list[float] = []
         self._frames = PolyCollection([], zorder=2.5)
@@ -109,7 +109,7 @@ class Sheet(Picture):
         table = np.array(fields, np.float64).reshape(-1, 8)
         self._centre, self._half, self._radius = table[:, 2:4], table[:, 4:6], table[:, 7:]
         low, high = self._centre - self._half, self._centre + self._half
-        self._boxes = Boxes(table[:, :2], low, high, table[:, 6], self.bounds, self.least_unit)
+        self._boxes = Boxes(table[:, :2], low, high, table[:, 6], self.bounds, self.most_unit)
         self._frames.set(facecolor=[b.face for b in labels], edgecolor=[b.edge for b in labels])
         self._fitted_to = []
         if not labels:
