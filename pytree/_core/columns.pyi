@@ -2,7 +2,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
+@disjoint_base
 class Columns:
     n_rows: int
     n_columns: int

@@ -1,10 +1,12 @@
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from pytree._core.nodes import Nodes
 from pytree._core.rows import Rows
 from pytree._split import Splitter
 
+@disjoint_base
 class Grower:
     splitter: Splitter
     rows: Rows

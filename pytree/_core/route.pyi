@@ -2,9 +2,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from pytree._core.nodes import Nodes
 
+@disjoint_base
 class Router:
     n_rows: int
     n_trees: int

@@ -1,6 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
+@disjoint_base
 class Target:
     n_rows: int
     response: NDArray[np.float64] | NDArray[np.int32]

@@ -1,3 +1,6 @@
+from typing_extensions import disjoint_base
+
+@disjoint_base
 class Team:
     size: int
     def __init__(self, size: int = 1) -> None: ...
