@@ -245,6 +245,7 @@ class SingleTree(Model):
 
 def node_numbers(argument: str, numbers: Any) -> list[int]:
     """R's node numbers, from one or several whole numbers or their texts."""
+    numbers = numbers.tolist() if isinstance(numbers, np.ndarray) else numbers
     given = numbers if isinstance(numbers, Iterable) and not isinstance(numbers, str) else [numbers]
     checked = []
     for number in given:

@@ -70,7 +70,7 @@ def _finite(argument: str, value: float) -> float:
     checked = number(argument, value)
     if not math.isfinite(checked):
         raise ValueError(f"{argument} must be a finite number, not {value!r}")
-    return int(checked) if checked % 1 == 0 else checked
+    return int(checked) if checked % 1 == 0 and checked < 1e15 else checked
 
 
 def as_control(control: Any) -> TreeControl:
@@ -85,10 +85,12 @@ def as_control(control: Any) -> TreeControl:
     return tree_control(**control)
 
 
-def merge_control(control: Any, settings: Mapping[str, Any]) -> TreeControl:
-    """The control of a call that may give one, or its `settings` directly."""
+def merge_control(control: Any, settings: Mapping[str, Any], base: TreeControl = DEFAULT) -> TreeControl:
+    """The control of a call that may give one, or else `settings` that replace those of `base`."""
     if control is None:
-        return tree_control(**settings) if settings else DEFAULT
+        # The two limits follow each other, so they are kept or replaced together.
+        kept = {"mindev": base.mindev} if settings.keys() & {"mincut", "minsize"} else vars(base)
+        return tree_control(**{**kept, **settings}) if settings else base
     if settings:
         warn(f"control is given, so {', '.join(settings)} has no effect, as in R; pass it to tree_control()")
     return as_control(control)

@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 
 
 class Outcome(NamedTuple):
-    """The response less any offset, with 0 for missing, and the weights, which are 0 there (None for ones)."""
+    """The response less any offset, and the weights (None for ones). Both are 0 for a missing response."""
 
     response: Floats
     weights: Floats | None

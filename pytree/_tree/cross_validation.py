@@ -13,18 +13,19 @@ from numpy.typing import NDArray
 
 from pytree._checks import choice, flag, whole
 from pytree._core.columns import Columns
+from pytree._frame.rows import Origin
 from pytree._frame.schema import Design
 from pytree._model import rank_columns
 from pytree._parallel import map_tasks
 from pytree._progress import Progress
 from pytree._r.random import stream_for
-from pytree._tree.control import TreeControl, as_control
+from pytree._tree.control import SETTINGS, TreeControl, merge_control
 from pytree._tree.costs import Outcome
 from pytree._tree.fit import SPLITS, as_tree, check_design, grow
 from pytree._tree.model import Tree, require_tree
 from pytree._tree.pruning import TreeSequence, prune_misclass, prune_tree
 
-_PRUNERS = {"prune_tree": prune_tree, "prune_misclass": prune_misclass}
+_PRUNERS: dict[str, Callable[..., Any]] = {"prune_tree": prune_tree, "prune_misclass": prune_misclass}
 # Growth reads each cell at each level of the tree.
 _PASSES = 10
 
@@ -76,7 +77,7 @@ def cv_tree(
     progress
         Whether to show a progress bar during long work.
     **kwargs
-        Passed to `FUN`, such as `method` or `loss`.
+        `mincut`, `minsize` and `mindev` in place of `control`. The rest, such as `loss`, go to `FUN`.
 
     Returns
     -------
@@ -91,7 +92,8 @@ def cv_tree(
     """
     require_tree("cv_tree", object)
     design, outcome = object.training("cv_tree"), object.outcome
-    control = object.control if control is None else as_control(control)
+    settings = {name: kwargs.pop(name) for name in SETTINGS if name in kwargs}
+    control = merge_control(control, settings, object.control)
     split = object.split if split is None else choice("split", split, SPLITS)
     check_design(design, split)
     prune = FUN if callable(FUN) else _PRUNERS[choice("FUN", _snake_case(FUN), _PRUNERS)]
@@ -102,13 +104,13 @@ def cv_tree(
         raise ValueError("FUN must give a sequence of trees, so cv_tree takes neither best nor a single k")
     labels = _fold_labels(design, rand, K, seed)
     count = int(labels.max()) + 1
-    if len(np.unique(labels if outcome.weights is None else labels[outcome.weights > 0])) < 2:
+    if np.count_nonzero(np.bincount(labels, outcome.weights)) < 2:
         raise ValueError(
             "all the rows are in one fold, which leaves none to fit; give rand two or more labels"
         )
     # The last penalty is there so that even a lone root's single one gives a sequence.
     options = kwargs | {"k": np.append(start.k, np.inf)}
-    unlabelled = replace(design, index=pd.RangeIndex(design.n_rows))
+    unlabelled = _unlabelled(replace(design, weights=outcome.weights), slice(None))
     folds = Folds(
         unlabelled, rank_columns(design, n_jobs), outcome, labels, control, split, prune, options, n_jobs
     )
@@ -124,13 +126,24 @@ def held_out_cost(folds: Folds, label: int) -> NDArray[np.float64]:
     """Grow a tree without one fold, and score the fold at each penalty."""
     design, (response, weights) = folds.design, folds.outcome
     held = folds.labels == label
-    rest = np.flatnonzero(~held)
     outcome = Outcome(response, np.where(held, 0.0, 1.0 if weights is None else weights))
     grown = grow(folds.columns, design.schema, outcome, folds.control, folds.split, folds.n_jobs)
-    stops = np.maximum(grown.where[rest], 0)  # a row of weight 0 costs nothing, wherever it stops
-    fit = as_tree(grown, "fold", replace(design, columns=[]).take(rest), stops, folds.control, folds.split)
-    new = design.take(held)
-    return folds.prune(fit, newdata=new, **folds.options).dev[:-1]
+    # The fold's model keeps the held-out rows at weight 0, where they cost nothing wherever they stop.
+    rest, stops = replace(design, weights=outcome.weights), np.maximum(grown.where, 0)
+    fit = as_tree(grown, "fold", rest, stops, folds.control, folds.split, ~held)
+    return folds.prune(fit, newdata=_unlabelled(design, np.flatnonzero(held)), **folds.options).dev[:-1]
+
+
+def _unlabelled(design: Design, rows: NDArray[np.intp] | slice) -> Design:
+    """Like `Design.take`, without the labels, which cost more to take than a small fold does to grow."""
+    response, weights, offset = (
+        None if values is None else values[rows]
+        for values in (design.response, design.weights, design.offset)
+    )
+    assert response is not None
+    index = pd.RangeIndex(len(response))
+    columns = [column[rows] for column in design.columns]
+    return Design(design.schema, columns, response, weights, offset, index, Origin(index))
 
 
 def _snake_case(name: Any) -> Any:

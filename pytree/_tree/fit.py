@@ -15,6 +15,8 @@ from pytree._core.route import route
 from pytree._frame.model_frame import caller_scope, formula_design
 from pytree._frame.schema import Design, Schema
 from pytree._model import describe_call, rank_columns
+from pytree._parallel import run_task
+from pytree._progress import Progress
 from pytree._tree.control import SETTINGS, TreeControl, merge_control
 from pytree._tree.costs import Outcome, outcome_of
 from pytree._tree.growth import Grown, grow_tree
@@ -23,6 +25,7 @@ from pytree._tree.model import Tree
 SPLITS = ("deviance", "gini")
 # With these R chooses what its fit keeps. Ours always keeps all four.
 _KEPT = ("model", "x", "y", "wts")
+_ARGUMENTS = (*SETTINGS, *_KEPT, "data", "weights", "subset", "na_action", "control", "split", "n_jobs")
 
 
 def tree(
@@ -35,6 +38,7 @@ def tree(
     split: str = "deviance",
     *,
     n_jobs: int | None = None,
+    progress: bool = True,
     **settings: Any,
 ) -> Tree:
     """Grow a classification or regression tree, as R's ``tree`` does.
@@ -59,6 +63,8 @@ def tree(
         The impurity of classes: "deviance" or "gini".
     n_jobs
         The number of cores to use; all by default. It never changes the result.
+    progress
+        Whether to show a progress bar during long work.
     **settings
         `mincut`, `minsize` and `mindev`, in place of `control`. R's `nobs`, `model`, `x`, `y` and `wts`
         are accepted, but a fit always keeps what they ask for.
@@ -70,7 +76,7 @@ def tree(
     >>> fit.summary().misclass
     (4.0, 150.0)
     """
-    reject_unknown("tree", settings, (*SETTINGS, *_KEPT, "data", "weights", "subset", "na_action", "split"))
+    reject_unknown("tree", settings, _ARGUMENTS)
     for name in settings.keys() & _KEPT:
         flag(name, settings.pop(name))
     limits, split = merge_control(control, settings), choice("split", split, SPLITS)
@@ -88,20 +94,33 @@ def tree(
         split=None if split == "deviance" else split,
         **(settings if control is None else limits.changes()),
     )
-    outcome, columns = outcome_of(design, design.weights), rank_columns(design, n_jobs)
+    with Progress("tree", 2, flag("progress", progress)) as bar:
+        return _fit(call, design, limits, split, n_jobs, bar)
+
+
+def _fit(
+    call: str, design: Design, control: TreeControl, split: str, n_jobs: int | None, bar: Progress
+) -> Tree:
+    schema, outcome = design.schema, outcome_of(design, design.weights)
     if outcome.weights is not None and not outcome.weights.any():
-        raise ValueError(
-            "no row has both a response and a positive weight; check the weights and the response"
-        )
-    grown = grow(columns, design.schema, outcome, limits, split, n_jobs)
-    _warn_of_approximation(design.schema, grown)
+        raise ValueError("no row has both a response and a positive weight; check the two of them")
+
+    def rank_and_grow() -> tuple[Columns, Grown]:
+        columns = rank_columns(design, n_jobs)
+        bar.advance()
+        return columns, grow(columns, schema, outcome, control, split, n_jobs)
+
+    columns, grown = run_task(rank_and_grow, work=design.n_rows * len(design.columns), progress=bar)
+    if not math.isfinite(grown.deviance[0]):
+        raise ValueError("the deviance is too large for a float; scale the response or the weights down")
+    _warn_of_approximation(schema, grown)
     if len(grown.nodes) == 1:
-        reason = _why_no_split(columns, design.schema, outcome, grown, limits, split, n_jobs)
+        reason = _why_no_split(columns, schema, outcome, grown, control, split, n_jobs)
         warn(f"the tree is a single node, because {reason}")
     stops = grown.where
     if outcome.weights is not None and not outcome.weights.all():
         stops = route(grown.nodes, design.columns, len(stops), n_jobs)
-    return as_tree(grown, call, design, stops, limits, split)
+    return as_tree(grown, call, design, stops, control, split)
 
 
 def check_design(design: Design, split: str) -> None:
@@ -150,14 +169,21 @@ def grow(
 
 
 def as_tree(
-    grown: Grown, call: str, design: Design, stops: NDArray[np.int32], control: TreeControl, split: str
+    grown: Grown,
+    call: str,
+    design: Design,
+    stops: NDArray[np.int32],
+    control: TreeControl,
+    split: str,
+    rows: NDArray[np.bool_] | slice = slice(None),
 ) -> Tree:
-    """The model of a tree that was grown on the rows of `design`."""
+    """The model of a tree that was grown on these `rows` of `design`."""
+    assert design.schema.response is not None and design.response is not None
     values: NDArray[Any] = grown.value[:, 0]
     probabilities = None
-    if design.response is not None and design.schema.response and design.schema.response.is_factor:
+    if design.schema.response.is_factor:
         probabilities = grown.value / grown.weight[:, None]
-        values = _heaviest_classes(grown, design.response)
+        values = _heaviest_classes(grown, design.response[rows])
     return Tree(
         call=call,
         design=design,
@@ -207,10 +233,15 @@ def _why_no_split(
     if not schema.predictors:
         return "the formula has no predictors"
     if weight < math.floor(control.minsize):
-        count = f"it has {weight:g} rows" if outcome.weights is None else f"the weights add up to {weight:g}"
+        count = (
+            f"its rows number {weight:g}" if outcome.weights is None else f"the weights add up to {weight:g}"
+        )
         remedy = "lower minsize" if outcome.weights is None else "lower minsize or scale the weights up"
         return f"{count}, and minsize={control.minsize} are needed to split; {remedy}"
     if root.deviance[0] == 0:
+        fitted = outcome.response if outcome.weights is None else outcome.response[outcome.weights > 0]
+        if fitted.min() < fitted.max():
+            return "the response varies too little to square in a float; scale it up"
         return "the response is the same in every row"
     stump = replace(control, minsize=weight, mindev=0)
     if len(grow(columns, schema, outcome, stump, split, n_jobs).nodes) > 1:

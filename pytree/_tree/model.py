@@ -117,7 +117,7 @@ class Tree(SingleTree):
         """
         return report.summarise(self)
 
-    def labels(self, pretty: int | None = True, collapse: bool = True) -> NDArray[np.object_] | pd.DataFrame:
+    def labels(self, pretty: int | None = True, collapse: bool = True) -> Any:
         """The condition that leads to each node, or without `collapse` each node's left and right ones.
 
         `pretty` is 0 for whole level names, a length to abbreviate them to, or None for letter codes.

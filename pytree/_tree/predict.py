@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from pytree._checks import number
 from pytree._core.sums import subtree_sums
+from pytree._frame.model_frame import caller_scope
 from pytree._frame.schema import Design
+from pytree._frame.screening import screen_response
 from pytree._frame.tables import read_new_table
 from pytree._parallel import map_tasks
 from pytree._r.random import stream_for
@@ -86,13 +88,24 @@ def residuals(fit: Tree, type: str) -> Floats:
     return np.where(np.isnan(response), np.nan, errors)
 
 
-def weighted_rows(fit: Tree, newdata: Any, nwts: Any, response: bool = True) -> Design:
-    """New rows with their response, and with `nwts` as their weights."""
-    design = fit.design if newdata is None else fit.encode(newdata, response)
+def held_out_rows(fit: Tree, newdata: Any, nwts: Any) -> Design:
+    """New rows with their response, and with `nwts` as their weights. A `Design` has its own."""
+    if isinstance(newdata, Design):
+        return newdata
+    design = fit.encode(newdata, response=True)
+    if np.isnan(modelled_response(design)).all():
+        raise ValueError(
+            f"newdata has no row with a value of {fit.response.name!r}, so it cannot test the trees"
+        )
+    screen_response(design)
+    return _weighted(design, nwts, newdata)
+
+
+def _weighted(design: Design, nwts: Any, table: Any) -> Design:
     if nwts is None:
         return design
-    table = None if newdata is None or isinstance(newdata, Design) else newdata
-    return replace(design, weights=np.ascontiguousarray(design.per_row_weights("nwts", nwts, table)))
+    weights = design.per_row_weights("nwts", nwts, table, caller_scope())
+    return replace(design, weights=np.array(weights, np.float64))
 
 
 def rescored(fit: Tree, newdata: Any, nwts: Any, eps: float, n_jobs: int | None) -> Tree:
@@ -101,12 +114,13 @@ def rescored(fit: Tree, newdata: Any, nwts: Any, eps: float, n_jobs: int | None)
     if newdata is None and nwts is None:
         return fit
     if newdata is None:
-        design, stops = weighted_rows(fit, None, nwts), fit.stops
+        design, stops = _weighted(fit.design, nwts, None), fit.stops
     else:
         # The result is a model, so it needs every predictor, in arrays of its own.
         design = fit.schema.encode(newdata, _has_response(fit, newdata), n_jobs=n_jobs)
-        weights = None if nwts is None else design.per_row_weights("nwts", nwts, newdata)
-        design = replace(design, weights=weights)
+        if not np.isnan(modelled_response(design)).all():
+            screen_response(design)
+        design = _weighted(design, nwts, newdata)
         design, stops = fit.locate(design.take(np.arange(design.n_rows)), n_jobs)
     nodes = fit.nodes
     risks = deviances(fit, stops, outcome_of(design, design.weights), eps).through

@@ -15,7 +15,7 @@ from pytree._r.layout import format_vector
 from pytree._tree.costs import Costs, Outcome, deviances, misclassifications, outcome_of
 from pytree._tree.model import Tree, require_tree
 from pytree._tree.plots import choose_nodes, plot_sequence
-from pytree._tree.predict import weighted_rows
+from pytree._tree.predict import held_out_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -116,6 +116,8 @@ def prune_tree(
         raise ValueError("loss prices misclassified rows, so it needs method='misclass' or prune_misclass")
     if nwts is not None and newdata is None:
         raise ValueError("nwts weighs the rows of newdata, so it needs newdata")
+    if best is not None:
+        best = whole("best", np.asarray(best).item() if np.size(best) == 1 else best, low=1)
     loss, eps = _loss_matrix(loss, tree.classes), max(number("eps", eps, low=0, high=1), _LEAST_EPS)
 
     def costs(stops: NDArray[np.int32], outcome: Outcome) -> Costs:
@@ -132,24 +134,24 @@ def prune_tree(
     steps, penalties = weakest_links(tree.nodes, through, stay, _TOLERANCE, min(1, through[0]))
     sizes = 1 + np.count_nonzero(steps) - np.cumsum(np.bincount(steps[steps > 0], minlength=len(penalties)))
 
-    chosen: Any = slice(None)
-    if k is not None:
-        given = _penalties(k)
-        # A loss matrix can make a later penalty less than an earlier one.
-        chosen = np.searchsorted(np.minimum.accumulate(penalties[::-1])[::-1], given, side="right") - 1
-        if len(given) == 1:
-            return _subtree(tree, steps, chosen[0], method, k=given[0])
-        penalties = given
-    elif best is not None:
-        best = whole("best", np.asarray(best).item() if np.size(best) == 1 else best, low=1)
-        if best > sizes[0]:
-            warn(f"best={best} is more than the tree's {sizes[0]} leaves, so nothing is pruned")
-        return _subtree(tree, steps, max(np.count_nonzero(sizes >= best) - 1, 0), method, best=best)
+    given = penalties if k is None else _penalties(k)
+    # A later penalty can be less than an earlier one by rounding.
+    chosen = np.searchsorted(np.minimum.accumulate(penalties[::-1])[::-1], given, side="right") - 1
+    if (k is None and best is not None) or (k is not None and len(given) == 1):
+        if newdata is not None:
+            warn(
+                "newdata does not change which tree best or k picks; leave them out to score each tree on it"
+            )
+        if k is None:
+            return _subtree(tree, steps, _step_with(sizes, best), method, best=best)
+        return _subtree(tree, steps, chosen[0], method, k=given[0])
     if newdata is not None:
-        design, stops = tree.locate(weighted_rows(tree, newdata, nwts), n_jobs)
+        design, stops = tree.locate(held_out_rows(tree, newdata, nwts), n_jobs)
         stay, through = costs(stops, outcome_of(design, design.weights))
     dev = sequence_costs(tree.nodes, steps, len(sizes), through, stay)
-    return TreeSequence(size=sizes[chosen], dev=dev[chosen], k=penalties, method=method)
+    if k is not None:
+        sizes, dev = sizes[chosen], dev[chosen]
+    return TreeSequence(size=sizes, dev=dev, k=given, method=method)
 
 
 def prune_misclass(
@@ -192,6 +194,13 @@ def snip_tree(tree: Tree, nodes: Any = None) -> Tree:
     if leaves := [node for node, position in found.items() if is_leaf[position]]:
         warn(f"nodes {leaves} are already leaves; snip a node's parent to remove it")
     return tree.collapsed(list(found.values()), describe_call("snip_tree", tree, {}, nodes=list(found)))
+
+
+def _step_with(sizes: NDArray[np.intp], best: int) -> int:
+    """The last step that has at least `best` leaves."""
+    if best > sizes[0]:
+        warn(f"best={best} is more than the tree's {sizes[0]} leaves, so nothing is pruned")
+    return max(int(np.count_nonzero(sizes >= best)) - 1, 0)
 
 
 def _subtree(tree: Tree, steps: NDArray[np.intp], step: int, method: str, **given: float) -> Tree:

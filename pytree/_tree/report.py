@@ -87,10 +87,10 @@ def node_table(fit: Tree) -> pd.DataFrame:
     codes, levels = pd.factorize(names)  # a column may itself be named "<leaf>"
     left, right = _by_side(fit, _conditions(fit, None, named=False), "")
     columns: dict[str, Any] = {
-        "var": pd.Categorical.from_codes(codes[fit.nodes.column + 1], levels),
+        "var": pd.Categorical.from_codes(codes[fit.nodes.column + 1], pd.Index(levels)),
         "n": fit.sizes,
         "dev": fit.risks,
-        "yval": pd.Categorical.from_codes(fit.values, list(fit.classes)) if fit.classes else fit.values,
+        "yval": pd.Categorical.from_codes(fit.values, pd.Index(fit.classes)) if fit.classes else fit.values,
         "splits.cutleft": left,
         "splits.cutright": right,
     }

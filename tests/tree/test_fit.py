@@ -39,6 +39,7 @@ def test_a_control_may_be_an_object_a_dict_or_direct_values(seats):
         ("Sales ~ .", {"control": 3}, "tree_control"),
         ("Sales ~ .", {"control": {"cp": 0}}, "'cp'"),
         ("Sales ~ .", {"split": "gini"}, r"factor\(Sales\)"),
+        ("I(Sales * 1e200) ~ Price", {}, "scale the response"),
         ("US ~ Price + offset(Age)", {}, "offset"),
         ("US ~ I(ifelse(Age > 70, NA, Age))", {"split": "gini", "na_action": "pass"}, "missing"),
     ],
@@ -52,11 +53,12 @@ def test_bad_arguments_are_named(seats, formula, arguments, message):
     ("formula", "arguments", "reason"),
     [
         ("Sales ~ .", {"mindev": 0.9}, "mindev=0.9"),
-        ("Sales ~ .", {"minsize": 500}, "400 rows, and minsize=500"),
+        ("Sales ~ .", {"minsize": 500}, "number 400, and minsize=500"),
         ("Sales ~ .", {"weights": np.full(400, 1 / 400)}, "weights add up to 1, and minsize=10"),
         ("Sales ~ US", {"mincut": 150}, "mincut=150"),
         ("I(0 * Sales) ~ Price", {}, "same in every row"),
         ("Sales ~ I(0 * Price)", {}, "no split of any predictor"),
+        ("I(Sales * 1e-200) ~ Price", {}, "scale it up"),
         ("Sales ~ 1", {}, "no predictors"),
     ],
 )

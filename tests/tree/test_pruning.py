@@ -21,6 +21,14 @@ def test_each_tree_of_the_sequence_is_found_by_size_and_by_penalty(seats):
         assert str(prune_tree(fit, best=99)) == str(fit)
 
 
+def test_newdata_scores_the_sequence_and_does_not_pick_the_tree(seats):
+    fit = tree("Sales ~ .", seats)
+    with pytest.warns(UserWarning, match="newdata does not change"):
+        assert str(prune_tree(fit, best=3, newdata=seats[:9])) == str(prune_tree(fit, best=3))
+    with pytest.raises(ValueError, match="infinite"):
+        prune_tree(fit, newdata=seats.assign(Sales=np.inf))
+
+
 def test_a_sequence_prints_as_in_r_and_shows_as_a_table(iris):
     sequence = prune_misclass(tree("Species ~ .", iris))
     assert repr(sequence) == (
@@ -52,6 +60,7 @@ def test_folds_are_grown_with_the_settings_of_the_fit(seats):
     own, default = cv_tree(fit, seed=1), cv_tree(fit, control=tree_control(), seed=1)
     assert len(set(own.dev[:10])) > 1
     assert len(set(default.dev[:10])) == 1
+    assert np.array_equal(cv_tree(fit, mindev=0.01, seed=1).dev, default.dev)
     assert np.array_equal(own.dev, cv_tree(fit, sample(10, 400, True, seed=1), n_jobs=1).dev)
 
 
@@ -74,6 +83,7 @@ def test_the_ways_to_name_the_cost_and_the_folds_agree(iris):
         (prune_tree, {"loss": 1 - np.eye(3)}, "misclass"),
         (prune_misclass, {"loss": 1 - np.eye(2)}, "3 by 3"),
         (prune_tree, {"newdata": {"Petal.Length": [1.0]}}, "Species"),
+        (prune_tree, {"newdata": {"Petal.Length": [1.0], "Species": [None]}}, "no row with a value"),
         (snip_tree, {"nodes": [2.5]}, "node numbers"),
         (cv_tree, {"rand": 5}, "K=5"),
         (cv_tree, {"rand": [1, 2]}, "rand"),
