@@ -153,8 +153,11 @@ def keywords(
     if isinstance(style.get("linestyle"), int):
         style["linestyle"] = _R_LINE_TYPES.get(style["linestyle"], style["linestyle"])
     if "cex" in style:
-        name, usual = ("fontsize", "font.size") if Text in kinds else ("markersize", "lines.markersize")
-        style[name] = number("cex", style.pop("cex"), low=0.01) * mpl.rcParams[usual]
+        cex = number("cex", style.pop("cex"), 0.01, 100)
+        if Text in kinds:
+            style["fontsize"] = cex * mpl.rcParams["font.size"]
+        else:
+            style["markersize"] = cex * mpl.rcParams["lines.markersize"]
     return captions, style
 
 

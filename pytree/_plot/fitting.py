@@ -19,6 +19,8 @@ _MARGIN = 0.25  # ems around the whole drawing
 _TOUCH = 1e-6  # boxes may share an edge
 _MOVES = np.arange(0, 4.3, 0.35)  # ems by which a label may move
 _SPARE = 1.3  # ems kept free above and below for labels that move
+_TINY, _LEGIBLE = 5.0, 8.0  # points; where text is tiny, labels with room to spare grow until legible
+_MOST_GROWN = 2500  # growing compares every pair of labels
 _MOST_MOVED = 250  # more labels than this are too small to read wherever they stand
 
 
@@ -75,11 +77,36 @@ class Boxes:
     def movable(self) -> bool:
         return len(self.move) <= _MOST_MOVED and bool(self.move.any())
 
+    def _may_grow(self, size: float) -> bool:
+        return size < _TINY and len(self.move) <= _MOST_GROWN and bool(self.move.any())
+
+    def growth(self, fit: Fit) -> Floats:
+        """How many times larger each label can be, so that the top of a crowded tree can still be read.
+
+        Labels with one anchor grow about it together. Each stops where it would touch another that grew
+        as much, or leave the axes.
+        """
+        if not self._may_grow(fit.size) or fit.moves.any():
+            return np.ones(len(self.move))
+        anchors, group = np.unique(self.anchor, axis=0, return_inverse=True)
+        place, group = (anchors - fit.limits[:, 0]) / fit.unit, group.ravel()
+        before, after = np.full(place.shape, _TOUCH), np.full(place.shape, _TOUCH)
+        np.maximum.at(before, group, -self.low)
+        np.maximum.at(after, group, self.high)
+        apart = np.zeros((len(place), len(place)))
+        for axis in range(2):
+            ratio = (place[:, axis] - place[:, axis, None]) / (after[:, axis, None] + before[:, axis])
+            np.maximum(apart, np.maximum(ratio, ratio.T), out=apart)
+        np.fill_diagonal(apart, np.inf)
+        inside = np.minimum(place / before, (np.ptp(fit.limits, axis=1) / fit.unit - place) / after)
+        return np.clip(np.minimum(apart.min(axis=1), inside.min(axis=1)), 1, _LEGIBLE / fit.size)[group]
+
     def at(self, room: Floats, size: float, view: Floats | None = None, moving: bool = False) -> Fit:
         """The fit at one size, whether or not it is `clear` of overlaps."""
         ems = room / size
         if view is None:
-            across, up = self._limits(0, ems[0], _MARGIN), self._limits(1, ems[1], _MARGIN + moving * _SPARE)
+            spare = _SPARE * (1 if moving else self._may_grow(size) * _LEGIBLE / size)
+            across, up = self._limits(0, ems[0], _MARGIN), self._limits(1, ems[1], _MARGIN + spare)
             limits, inside = np.array([across[:2], up[:2]]), across[2] and up[2]
         else:
             limits, inside = view, True

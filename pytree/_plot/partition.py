@@ -60,7 +60,7 @@ def _origin(axis: Axis, variable: Variable) -> float:
     """What to add to a variable's values to place them on an axis, which shows dates as dates."""
     if variable.kind != "date":
         return 0.0
-    axis.axis_date(variable.zone)  # type: ignore[arg-type]
+    axis.axis_date(variable.zone)
     return float(date2num(np.datetime64("1970-01-01")))
 
 

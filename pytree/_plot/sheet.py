@@ -56,10 +56,11 @@ class Label:
 def answer_tags(ax: Axes, question: Label) -> list[Label]:
     """A "yes" on the left of a condition and a "no" on its right."""
     lettering = Lettering({}, 0.75, color=ink(ax), fontstyle="italic")
+    question.width += 0.3
     tags = []
     for side, text in ((-1, "yes"), (1, "no")):
         tag = Label.around(text, lettering, question.x, question.y, (0.3, 0.06))
-        tag.dx, tag.dy = question.dx + side * ((question.width + tag.width) / 2 + 0.15), question.dy
+        tag.dx, tag.dy = question.dx + side * (question.width + tag.width) / 2, question.dy
         tag.face, tag.edge, tag.radius = paper(ax), ink(ax, "grey"), 0.35
         tags.append(tag)
     return tags
@@ -76,8 +77,9 @@ class Sheet(Picture):
         super().__init__(mark is not None and mark.own_figure)
         self.ax = ax
         bounds = np.array([[x.min(), y.min()], [x.max(), y.max()]], np.float64)
-        span = bounds[1] - bounds[0]
-        self.bounds = bounds + np.outer([-1, 1], np.where(span > 0, margin * span, 0.5))
+        span, extreme = bounds[1] - bounds[0], np.abs(bounds).max(axis=0)
+        flat = span <= 1e-9 * extreme
+        self.bounds = bounds + np.outer([-1, 1], np.where(flat, 0.5 * np.maximum(extreme, 1), margin * span))
         self.labels: list[Label] = []
         self.texts: list[Text] = []
         self.size: float | None = None
@@ -133,8 +135,8 @@ class Sheet(Picture):
         self.resize_figure(ems * wanted / 72)
         # Up to a point a larger figure is better than labels that have to move.
         for fit, most in ((self._boxes.at, _ROOMY_FIGURE), (self._boxes.exactly, _LARGEST_FIGURE)):
-            while self.own_figure and not fit(self._room(), wanted).clear:
-                if not self.resize_figure(self._room() * 1.1 / 72, most):
+            while self.own_figure and not fit(self.room(), wanted).clear:
+                if not self.resize_figure(self.room() * 1.1 / 72, most):
                     break
         self.refit()
 
@@ -144,15 +146,16 @@ class Sheet(Picture):
         self._limits, self._fitted_to = None, []
         self.refit()
 
-    def _room(self) -> Floats:
-        return np.maximum(self.ax.bbox.size * 72 / self.ax.figure.dpi, 1)
+    def room(self) -> Floats:
+        """The width and height of the axes in points."""
+        return np.maximum(np.array(self.ax.bbox.size) * 72 / self.ax.figure.dpi, 1)
 
     def _view(self) -> Floats:
         return np.array([self.ax.get_xlim(), self.ax.get_ylim()])
 
     def refit(self) -> None:
         """Size and place the labels for the axes as they now are. Limits that the user has set stay."""
-        room, view = self._room(), self._view()
+        room, view = self.room(), self._view()
         if len(self._fitted_to) and np.allclose([*room, *view.flat], self._fitted_to, rtol=1e-9, atol=0):
             return
         zoomed = self._limits is not None and not np.array_equal(view, self._limits)
@@ -171,11 +174,13 @@ class Sheet(Picture):
 
     def _place(self, fit: Fit) -> None:
         anchor = self._boxes.anchor
-        centre = anchor + (self._centre + np.outer(fit.moves, [0, 1])) * fit.unit
-        for text, label, position in zip(self.texts, self.labels, centre.tolist(), strict=True):
+        growth = np.ones((len(anchor), 1)) if self.size else self._boxes.growth(fit)[:, None]
+        centre = anchor + (self._centre * growth + np.outer(fit.moves, [0, 1])) * fit.unit
+        sizes = (fit.size * growth.ravel()).tolist()
+        for text, label, position, size in zip(self.texts, self.labels, centre.tolist(), sizes, strict=True):
             text.set_position(position)
-            text.set_fontsize(max(fit.size * label.lettering.scale, SMALLEST))
-        outlines = _rounded(self._half, np.minimum(self._radius, self._half))
+            text.set_fontsize(max(size * label.lettering.scale, SMALLEST))
+        outlines = _rounded(self._half, np.minimum(self._radius, self._half)) * growth[:, None]
         self._frames.set_verts(centre[:, None] + outlines * fit.unit)  # type: ignore[arg-type]
         self._frames.set_linewidth(min(0.075 * fit.size, 0.9))
         self._leaders.set_segments(list(np.stack([anchor, centre], axis=1)[np.abs(fit.moves) > 0.5]))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.collections import PolyCollection
-from mpl_toolkits.axes_grid1 import make_axes_locatable
+from mpl_toolkits.axes_grid1 import make_axes_locatable  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from pytree._plot.canvas import get_axes, ink, name_ticks, series_colors
@@ -21,6 +21,7 @@ def draw_tiles(drawn: Dendrogram, counts: NDArray[np.integer], levels: Sequence[
     """
     ax, x = drawn.ax, drawn.x[drawn.nodes.is_leaf]
     names = [shorten(level, 24) for level in levels]
+    drawn.resize_figure(drawn.room() * [1.15, 1.4] / 72)
     if axes and drawn.own_figure:
         inches = 0.3 + 0.08 * max(map(len, names))
         ax.figure.subplots_adjust(left=inches * ax.figure.dpi / ax.figure.bbox.width)

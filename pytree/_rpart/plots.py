@@ -237,7 +237,7 @@ def meanvar(
     leaves = view.leaves
     points = MeanVar(
         view.value[leaves].astype(np.float64),
-        view.risk[leaves] / view.rows[leaves],
+        view.risk[leaves] / view.rows[leaves].astype(np.float64),
         tree.node_numbers[leaves].to_numpy(),
     )
     ax = get_axes(ax)

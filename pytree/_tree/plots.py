@@ -49,7 +49,7 @@ def text_tree(
     view = fit.view()
     shown = np.arange(len(view)) if flag("all", all) else view.leaves
     texts = [] if label is None else _node_texts(fit, label, shown, whole("digits", digits, 1, 22))
-    conditions = list(fit.labels(pretty=pretty)) if flag("splits", splits) else None
+    conditions = list(map(str, fit.labels(pretty=pretty))) if flag("splits", splits) else None
     values = dict(zip(shown.tolist(), texts, strict=False))
     return label_tree(fit.nodes, _places(view), conditions, values, ax, kwargs)
 
@@ -209,6 +209,7 @@ def _partition(
     if len(columns) == 1 and values.dtype.kind not in "fiu":
         raise ValueError(f"a step line needs numbers, and label={label!r} gives text; name a class instead")
     ax = get_axes(ax, add=add)
+    kept: dict[str, Any] | None
     kept = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()} if add and ax.has_data() else None
     if rows:
         assert design.response is not None

@@ -41,6 +41,7 @@ def split_sides(view: TreeView, split: np.void) -> tuple[Condition, Condition]:
     variable = view.schema.predictors[column]
     if not variable.is_factor:
         return _numeric_sides(column, threshold, view.inclusive)
+    sides: list[np.ndarray]
     if split["kind"] == NUMERIC:
         every = np.arange(len(variable.levels))
         sides = [every[every < threshold], every[every >= threshold]]

@@ -117,3 +117,11 @@ def test_dark_styles_get_light_ink():
 def test_a_labelled_figure_pickles():
     figure = pickle.loads(pickle.dumps(rpart_plot(grown(4)).figure))
     assert_readable(figure.axes[0], smallest=8)
+
+
+def test_the_top_of_a_crowded_tree_stays_legible():
+    fit = prune_tree(tree("medv ~ .", datasets.load("Boston"), mindev=0, minsize=2), best=150)
+    _, ax = plt.subplots(figsize=(14, 6), dpi=300)
+    fit.text(ax=fit.plot("uniform", ax=ax))
+    assert_readable(ax, smallest=8)
+    assert min(text.get_fontsize() for text in ax.texts) < 3
