@@ -168,6 +168,7 @@ def main(make: Callable[[int], Problem], code: str, answer: Callable[[Problem], 
     arguments = parser.parse_args()
     problems = [make(seed) for seed in range(arguments.first, arguments.first + arguments.count)]
     tally: Counter[str] = Counter()
+    compared: Counter[str] = Counter()
     warnings.simplefilter("ignore", UserWarning)
     for problem, want in zip(problems, run_r(code, problems), strict=True):
         got = answer(problem)
@@ -176,8 +177,10 @@ def main(make: Callable[[int], Problem], code: str, answer: Callable[[Problem], 
         else:
             notes = [f"{name}: {how}" for name, how in differences(got, want)]
             outcome = "differ" if notes else "equal"
+            compared.update(want.keys())
         tally[outcome] += 1
         if notes:
             print(f"seed {problem.seed} {problem.settings}: {outcome}", *notes[:3], sep="\n    ")
+    print("compared:", ", ".join(f"{name} {count}" for name, count in compared.items()))
     print(", ".join(f"{count} {outcome}" for outcome, count in tally.items()))
     return int(tally["differ"] > 0)

@@ -6,7 +6,9 @@ from pytree._core.split cimport LEAF, NEITHER, Split, side_of
 import numpy as np
 
 
-def spread(nodes, columns, n_rows, const Py_ssize_t[::1] rows, const double[::1] sizes, const double[:, :] table):
+def spread(
+    nodes, columns, n_rows, const Py_ssize_t[::1] rows, const double[::1] sizes, const double[:, :] table
+):
     """For each of `rows`, the mean of `table` over the leaves that it reaches.
 
     A row divides between two children in proportion to their `sizes`, or evenly if both are 0.
