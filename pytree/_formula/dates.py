@@ -51,7 +51,9 @@ def parse(texts: Sequence[Any], zone: str | None) -> NDArray[np.float64]:
     """ISO dates as days. One without an offset is read as the time on the clocks of `zone`."""
     days = []
     for text in map(str, texts):
-        moment = pd.to_datetime(text, format="ISO8601", errors="coerce") if text[:4].isdigit() else pd.NaT
+        moment: Any = (
+            pd.to_datetime(text, format="ISO8601", errors="coerce") if text[:4].isdigit() else pd.NaT
+        )
         if moment is pd.NaT:
             raise ValueError(f"{text!r} is not a date such as '2024-01-31'; convert it with pd.to_datetime")
         if moment.tz and not zone:
@@ -70,7 +72,7 @@ def write(days: float, kind: str, zone: str | None) -> str:
         return f"{days:.7g}".replace("inf", "Inf")
     whole_seconds = round(days * 86_400)
     if abs(whole_seconds / 86_400 - days) <= 2 * math.ulp(days):
-        moment = np.datetime64(whole_seconds, "s")
+        moment: Any = np.datetime64(whole_seconds, "s")
     else:
         moment = from_days(np.array([days]), "date", None).to_numpy()[0]
     if kind == "duration":

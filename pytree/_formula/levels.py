@@ -59,9 +59,9 @@ def conform(name: str, vector: Vector, trained: Vector) -> Vector:
     if vector.is_blank:
         return trained.holding(np.full(len(vector), np.nan))
     if vector.kind == trained.kind:
-        had = f"the time zone {trained.zone}" if trained.zone else "no time zone"
+        zone = f"the time zone {trained.zone}" if trained.zone else "no time zone"
         raise ValueError(
-            f"{name!r} had {had} in training, but has {vector.zone or 'none'} here; "
+            f"{name!r} had {zone} in training, but has {vector.zone or 'none'} here; "
             "make them agree with .dt.tz_localize"
         )
     if vector.is_factor and trained.kind == "date":

@@ -60,7 +60,8 @@ def _from_numpy(name: str, array: NDArray[Any]) -> Vector:
     if type(array) is not np.ndarray:
         mask, array = np.ma.getmaskarray(array), np.asarray(array)
         if mask.any():
-            array = np.where(mask, None, array)
+            array = array.astype(object)
+            array[mask] = None
     if array.ndim > 2:
         raise ValueError(f"{name!r} has {array.ndim} dimensions, but must be a column")
     if array.ndim == 2 and array.shape[1] != 1:

@@ -151,7 +151,7 @@ def level_label(level: Any) -> str:
     if isinstance(level, (bool, np.bool_)):
         return "TRUE" if level else "FALSE"
     if isinstance(level, (float, np.floating)):
-        whole = abs(level) < 1e15 and level == int(level)
+        whole = abs(float(level)) < 1e15 and level == int(level)
         return str(int(level)) if whole else format_number(float(level), 15)
     if isinstance(level, bytes):
         return level.decode(errors="backslashreplace")

@@ -15,7 +15,7 @@ from pytree._checks import choice
 from pytree._formula.levels import match
 from pytree._formula.reading import read_vector
 from pytree._formula.vector import level_label, listed
-from pytree._frame.gather import gather
+from pytree._frame.gather import keep_rows
 from pytree._frame.schema import Design, Variable, frame_columns
 
 _ACTIONS = ("omit", "exclude", "pass", "fail", "rpart")
@@ -65,7 +65,8 @@ def apply_na_action(design: Design, na_action: Any, removed: dict[str, Any]) -> 
 
 def _gaps(design: Design, removed: dict[str, Any]) -> tuple[dict[str, Mask], dict[str, Mask]]:
     """Where each variable that has gaps has them: the response and offset, and then the rest."""
-    outcomes, others = {}, {}
+    outcomes: dict[str, Any] = {}
+    others: dict[str, Any] = {}
     if design.schema.response and design.response is not None and _has_gap(design.response):
         outcomes[design.schema.response.name] = (
             np.isnan(design.response).reshape(design.n_rows, -1).any(axis=1)
@@ -92,7 +93,7 @@ def _keep(design: Design, kept: NDArray[np.intp], exclude: bool = False) -> Desi
         None if values is None else values[kept]
         for values in (design.response, design.weights, design.offset)
     )
-    columns = gather(design.columns, kept, own=True)
+    columns = keep_rows(design.columns, kept)
     origin = replace(design.origin, kept=kept, exclude=exclude)
     return Design(design.schema, columns, response, weights, offset, design.index[kept], origin)
 
@@ -199,7 +200,7 @@ def na_tree_replace(frame: pd.DataFrame) -> pd.DataFrame:
         raise TypeError(f"frame must be a pandas DataFrame, not {type(frame).__name__}")
     outcomes = [name for name in [*frame.attrs.get("outcomes", ()), "(weights)"] if name in frame.columns]
     frame = frame.dropna(subset=outcomes).copy()
-    for at in np.flatnonzero(frame.isna().any()):
+    for at in np.flatnonzero(frame.isna().any()).tolist():
         name = frame.columns[at]
         vector = read_vector(str(name), frame.iloc[:, at])
         if not vector.is_factor:
@@ -209,5 +210,5 @@ def na_tree_replace(frame: pd.DataFrame) -> pd.DataFrame:
             )
         levels = vector.levels if "NA" in vector.levels else (*vector.levels, "NA")
         codes = np.where(np.isnan(vector.values), levels.index("NA"), vector.values)
-        frame.isetitem(int(at), replace(vector, values=codes, levels=levels, text=False).to_array())
+        frame.isetitem(at, replace(vector, values=codes, levels=levels, text=False).to_array())
     return frame

@@ -14,7 +14,8 @@ from pytree._formula.vector import Vector, listed
 
 # Taking one column from pandas costs as much as converting this many cells along with the rest.
 _CELLS_IN_A_LOOK_UP = 4_000
-_CELLS_IN_A_SMALL_TABLE = 500_000
+_CELLS_IN_A_SMALL_TABLE = 1_500_000
+_LEAST_COLUMNS = 4
 
 
 class Table:
@@ -91,25 +92,27 @@ class _PandasTable(Table):
         self._keys = frame.columns.tolist()
         super().__init__(argument, self._keys, len(frame.index), frame.index)
         self._frame = frame
-        self._block: Any = None
+        self._numbers: dict[int, Any] = {}
 
     def expect(self, columns: int) -> None:
+        """Convert all the plain numbers of a small table at once, which is quicker than one by one."""
         cells = self.n_rows * len(self.names)
-        small = cells <= min(_CELLS_IN_A_LOOK_UP * columns, _CELLS_IN_A_SMALL_TABLE)
-        if columns > 3 and small and all(map(_is_number, set(self._frame.dtypes.tolist()))):
-            self._block = self._frame.to_numpy(np.float64).T
+        if columns < _LEAST_COLUMNS or cells > min(_CELLS_IN_A_LOOK_UP * columns, _CELLS_IN_A_SMALL_TABLE):
+            return
+        dtypes = self._frame.dtypes.tolist()
+        plain = [at for at, dtype in enumerate(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "fiu"]
+        if len(plain) >= _LEAST_COLUMNS:
+            numbers = self._frame if len(plain) == len(dtypes) else self._frame.take(plain, axis=1)
+            self._numbers = dict(zip(plain, numbers.to_numpy(np.float64).T, strict=True))
 
     def read(self, name: str) -> Vector:
-        return super().read(name) if self._block is None else Vector(self._block[self._place(name)])
+        numbers = self._numbers.get(self._places[name])
+        return super().read(name) if numbers is None else Vector(numbers)
 
     def _column(self, at: int) -> Any:
         key = self._keys[at]
         column = self._frame[key] if type(key) is str else None
         return column if isinstance(column, pd.Series) else self._frame.iloc[:, at]
-
-
-def _is_number(dtype: Any) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
 
 
 class _DictTable(Table):

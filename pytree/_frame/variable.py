@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
@@ -12,8 +13,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from pytree._formula import dates
 from pytree._formula.levels import conform
-from pytree._formula.syntax import Node
+from pytree._formula.syntax import Call, Node
 from pytree._formula.vector import Vector, level_label
+
+
+class Logical(IntEnum):
+    """The classes of `factor(x > 0)`, which no column holds. They print as in R, and equal False and True."""
+
+    FALSE = 0
+    TRUE = 1
+
+    def __str__(self) -> str:
+        return self.name
+
+    __repr__ = __str__
 
 
 @dataclass(frozen=True)
@@ -127,5 +140,11 @@ class Variable:
 
     @cached_property
     def _dtype(self) -> pd.CategoricalDtype:
-        values = list(self.categories or self.values or self.levels)
-        return pd.CategoricalDtype(pd.Index(values, tupleize_cols=False), self.kind == "ordered")
+        values: list[Any] = list(self.categories or self.values or self.levels)
+        arguments = self.expression.arguments if isinstance(self.expression, Call) else ()
+        computed = any(isinstance(argument, Call) for argument in arguments[:1])
+        if computed and all(isinstance(value, bool) for value in values):
+            categories: Any = pd.Index(np.array(list(map(Logical, values)), dtype=object), dtype="object")
+        else:
+            categories = pd.Index(values, tupleize_cols=False)
+        return pd.CategoricalDtype(categories, self.kind == "ordered")
