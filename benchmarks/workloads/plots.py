@@ -61,13 +61,12 @@ WORKLOADS = [
         "plot-labelled", "`plot` and `text`, 300 leaves", 300, lambda fit, ax: fit.text(ax=fit.plot(ax=ax))
     ),
     workload("plot-boxes", "`rpart_plot`, 300 leaves", 300, pytree.rpart_plot, filled=True, rounded=True),
-    # scikit-learn cannot leave the labels out, so it is given the least text that it allows.
-    workload(
+    Workload(  # scikit-learn cannot leave the labels out
         "plot-bare",
-        "`plot`, 10,000 leaves",
-        10_000,
-        lambda fit, ax: fit.plot(ax=ax),
-        label="none",
-        fontsize=1,
+        "`plot`, 10,000 leaves, wanted in under a second",
+        partial(job, 10_000),
+        [Contender("pytree", "pytree", partial(ours, lambda fit, ax: fit.plot(ax=ax)))],
+        target=1,
+        tolerances={"leaves": 0},
     ),
 ]

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from pytree._checks import choice, warn, whole
 from pytree._r.numbers import format_each, format_number
 from pytree._r.text import abbreviate
-from pytree._view.conditions import Condition, node_conditions
+from pytree._view.conditions import Condition, leaf_conditions, node_conditions
 from pytree._view.tree_view import TreeView
 from pytree._view.wording import relation
 
@@ -116,22 +117,40 @@ def branch_texts(
     variables = {
         at: replace(predictors[at], levels=tuple(_shortened(predictors[at].levels, faclen))) for at in names
     }
-    rounded = {at: _whole_numbers(columns[at]) for at in names} if roundint and len(columns) else {}
-
-    def number(cut: float) -> str:
-        return short_number(cut + abs(cut) * 1e-12, digits)  # so that a half rounds up
-
+    numeric = [at for at in names if not (predictors[at].is_factor or predictors[at].is_time)]
+    rounded = {at: _whole_numbers(columns[at]) for at in numeric} if roundint and len(columns) else {}
+    precision = _cut_digits(view, digits, rounded)
     texts = {}
     for node, condition in node_conditions(view).items():
         variable, kind = variables[condition.column], rounded.get(condition.column)
-        if variable.is_factor or variable.is_time or kind is None:
-            text = relation(variable, condition, view.inclusive, number)
-        elif kind == "binary":
+        number = partial(_cut_text, digits=precision[condition.column])
+        if kind == "binary":
             text = f"= {int(condition.upper is None)}"
         else:
-            text = relation(variable, _to_whole(condition, view.inclusive), view.inclusive, number)
+            shown = _to_whole(condition, view.inclusive) if kind else condition
+            text = relation(variable, shown, view.inclusive, number)
         texts[node] = names[condition.column], text
     return texts
+
+
+def _cut_text(cut: float, digits: int) -> str:
+    return short_number(cut * (1 + 1e-15), digits)  # so that a half rounds up
+
+
+def _cut_digits(view: TreeView, digits: int, rounded: Mapping[int, str | None]) -> dict[int, int]:
+    """For each predictor, `digits` or as many more as keep the two ends of a leaf's interval apart."""
+    precision = dict.fromkeys(view.used, digits)
+    for condition in dict.fromkeys(
+        condition for path in leaf_conditions(view) for condition in path.values()
+    ):
+        column, lower, upper, _ = (
+            _to_whole(condition, view.inclusive) if rounded.get(condition.column) else condition
+        )
+        while lower is not None and upper is not None and abs(shown := precision[column]) < 15:
+            if _cut_text(lower, shown) != _cut_text(upper, shown):
+                break
+            precision[column] += 1 if digits > 0 else -1
+    return precision
 
 
 def _shortened(labels: Sequence[str], length: int) -> list[str]:
