@@ -65,14 +65,25 @@ def mixed(rows: int, classes: int = 0, missing: float = 0, seed: int = 1) -> pd.
     return _table(predictors, signal, classes, missing, generator)
 
 
-def as_matrix(table: pd.DataFrame, dtype: type = np.float32, order: Any = "F") -> NDArray[Any]:
-    """The predictors for a peer that takes only numbers: a factor as its level numbers, and NaN for a gap."""
+def as_matrix(
+    table: pd.DataFrame, dtype: type = np.float32, order: Any = "F", scored_on: pd.DataFrame | None = None
+) -> NDArray[Any]:
+    """The predictors for a peer that takes only numbers, with NaN for a gap.
+
+    A factor gives its level numbers or, so that ordered cuts can group levels well, each level's mean
+    response in `scored_on`.
+    """
     names = table.columns.drop("y")
     matrix = np.empty((len(table), len(names)), dtype, order)
     for position, name in enumerate(names):
         column = table[name]
-        is_factor = isinstance(column.dtype, pd.CategoricalDtype)
-        matrix[:, position] = column.cat.codes.where(column.notna()) if is_factor else column
+        if not isinstance(column.dtype, pd.CategoricalDtype):
+            matrix[:, position] = column
+            continue
+        scores = np.arange(len(column.cat.categories))
+        if scored_on is not None:
+            scores = pd.Series(as_target(scored_on)).groupby(scored_on[name].array, observed=False).mean()
+        matrix[:, position] = np.append(scores, np.nan)[column.cat.codes]
     return matrix
 
 

@@ -50,7 +50,7 @@ class Pytree(Learner):
 
 
 class Sklearn(Learner):
-    """Factors go in as level numbers, which is quicker for it than one column for each level."""
+    """A factor goes in as its levels' mean responses, which is quicker than one column for each level."""
 
     name, needs = "scikit-learn", "sklearn"
 
@@ -63,7 +63,9 @@ class Sklearn(Learner):
         return model.fit(self.matrix(self.train), as_target(self.train))
 
     def matrix(self, table: pd.DataFrame) -> Any:
-        return as_matrix(table) if self.classify else table.iloc[:, 1:].to_numpy("float32")
+        if self.classify:
+            return as_matrix(table, scored_on=self.train)
+        return table.iloc[:, 1:].to_numpy("float32")
 
     def predict(self, model: Any, table: pd.DataFrame) -> Any:
         return model.predict(self.matrix(table))
