@@ -38,7 +38,7 @@ def cut_text(cut: float) -> str:
 
 def _conditions(fit: Tree, pretty: int | None, named: bool) -> Texts:
     """The text of the condition that leads to each node, with the predictor's name if `named`."""
-    view, splits = fit.view(), fit.nodes.splits
+    view, splits, levels = fit.view(), fit.nodes.splits, fit.nodes.levels
     texts = np.full(len(splits), "root", object)
     order = np.argsort(splits["column"], kind="stable")
     bounds = np.searchsorted(splits["column"][order], np.arange(len(fit.schema.predictors) + 1))
@@ -46,9 +46,12 @@ def _conditions(fit: Tree, pretty: int | None, named: bool) -> Texts:
         variable, own = fit.schema.predictors[column], splits[order[bounds[column] : bounds[column + 1]]]
         if variable.is_factor:
             word = _level_wording(variable, pretty, named)
-            for split in own:
-                low, high = split_sides(view, split)
-                texts[split["low"]], texts[split["high"]] = word(low.levels or ()), word(high.levels or ())
+            worded: dict[bytes, list[str]] = {}  # a large tree divides the same levels many times
+            for place, start in enumerate(own["threshold"].astype(np.intp).tolist()):
+                listed = levels[start : start + 1 + levels[start]].tobytes()
+                if listed not in worded:
+                    worded[listed] = [word(side.levels or ()) for side in split_sides(view, own[place])]
+                texts[own["low"][place]], texts[own["high"][place]] = worded[listed]
         else:
             write = variable.format_cut if variable.is_time else cut_text
             cuts = np.array(list(map(write, own["threshold"].tolist())), object)

@@ -64,6 +64,16 @@ def test_folds_are_grown_with_the_settings_of_the_fit(seats):
     assert np.array_equal(own.dev, cv_tree(fit, sample(10, 400, True, seed=1), n_jobs=1).dev)
 
 
+def test_folds_can_run_in_another_process(iris, monkeypatch):
+    def through_pickle(task, shared, items, **_):
+        return (pickle.loads(pickle.dumps(partial(task, shared)))(item) for item in items)
+
+    fit = tree("Species ~ log(Petal.Length) + Sepal.Width", iris)
+    want = cv_tree(fit, FUN=prune_misclass, seed=1).dev
+    monkeypatch.setattr("pytree._tree.cross_validation.map_tasks", through_pickle)
+    assert np.array_equal(cv_tree(fit, FUN=prune_misclass, seed=1).dev, want)
+
+
 def test_the_ways_to_name_the_cost_and_the_folds_agree(iris):
     fit, folds = tree("Species ~ .", iris), pd.Series(list("abc") * 50, iris.index)
     want = cv_tree(fit, np.arange(150) % 3, prune_misclass).dev.tolist()
