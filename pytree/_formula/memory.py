@@ -59,7 +59,8 @@ class Memory:
         live = [node for node in reached if isinstance(node, Call) and node.text not in self.constants]
         called = {node.function for node in live}
         variables = set(self.variables(nodes))
-        uses = Counter(node.name for node in variables if node.text not in self.renamed)
+        # Two tables' columns of one name cannot both be read from that column of new data.
+        uses = Counter(node.name for node in variables)
         alone = [node for node in variables if uses[node.name] == 1 or node.text in self.renamed]
         return Memory(
             {text: value for text, value in self.constants.items() if text in texts},
