@@ -126,8 +126,8 @@ def _from_polars(name: str, native: Any) -> Vector:
 
     series = nw.from_native(native, series_only=True)
     dtype = series.dtype
-    if dtype == nw.Enum:
-        return factor_of(_polars_codes(native), series.cat.get_categories().to_list(), "ordered")
+    if isinstance(dtype, nw.Enum):
+        return factor_of(_polars_codes(native), dtype.categories, "ordered")
     if dtype == nw.String or dtype == nw.Categorical:
         # A Polars Categorical shares its categories with other columns, and sorts as text does.
         text = series.cast(nw.String)
