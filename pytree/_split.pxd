@@ -39,7 +39,7 @@ cdef class Splitter:
     cdef int sort_below  # nodes up to this size sort all columns once, for their whole subtree
     cdef int level_class  # of two classes, the one whose share orders a factor's levels
     cdef double level_direction  # 1 for rising, -1 for falling
-    cdef bint part_equal_levels  # cut between levels of equal score too
+    cdef bint part_equal_levels  # cut between levels of equal score too, as is always done if there are two
     cdef int max_exact_levels  # with more classes, try every subset of up to this many levels (at most 31)
 
     # Results.

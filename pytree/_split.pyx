@@ -273,13 +273,13 @@ cdef class Splitter:
 
     cdef void search_table(self, Bench* bench) noexcept nogil:
         cdef Table* table = &bench.table
+        cdef bint part_equals
         if not self.columns.column[bench.finder.column].n_levels:
             try_prefixes(&bench.finder, table, NULL, NULL, bench.low)
             name_values(&bench.finder, table.values)
         elif self.order_levels(bench, bench.finder.column):
-            try_prefixes(
-                &bench.finder, table, table.order, NULL if self.part_equal_levels else table.scores, bench.low
-            )
+            part_equals = self.part_equal_levels or table.size == 2
+            try_prefixes(&bench.finder, table, table.order, NULL if part_equals else table.scores, bench.low)
         else:
             try_subsets(&bench.finder, table)
         self.finish(bench)
