@@ -3,7 +3,12 @@
 from pytree import datasets
 from pytree._frame.missing import na_tree_replace
 from pytree._r.random import rnorm, runif, sample, set_seed
+from pytree._rpart.control import rpart_control
+from pytree._rpart.fit import rpart
 from pytree._rpart.plots import meanvar, plotcp, rpart_plot, rsq_rpart
+from pytree._rpart.pruning import prune_rpart, snip_rpart, xpred_rpart
+from pytree._rpart.report import path_rpart, printcp
+from pytree._rpart.rules import rpart_rules
 from pytree._tree.control import tree_control
 from pytree._tree.cross_validation import cv_tree
 from pytree._tree.fit import tree
@@ -22,17 +27,25 @@ __all__ = [
     "misclass_tree",
     "na_tree_replace",
     "partition_tree",
+    "path_rpart",
     "plotcp",
+    "printcp",
     "prune_misclass",
+    "prune_rpart",
     "prune_tree",
     "rnorm",
+    "rpart",
+    "rpart_control",
     "rpart_plot",
+    "rpart_rules",
     "rsq_rpart",
     "runif",
     "sample",
     "set_seed",
+    "snip_rpart",
     "snip_tree",
     "tile_tree",
     "tree",
     "tree_control",
+    "xpred_rpart",
 ]

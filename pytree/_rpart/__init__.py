@@ -1,1 +1,1 @@
-"""R's rpart package."""
+"""CART as R's rpart has it: surrogates, priors and losses, rates, and the table of complexities."""

@@ -1,0 +1,385 @@
+"""How rpart ranks a node's splits, places the rows that lack a value, and finds each node's complexity."""
+
+from libc.limits cimport INT_MAX
+from libc.math cimport INFINITY, NAN, fabs
+from libc.stdint cimport uint8_t
+from libc.string cimport memset
+
+from pytree._core.criteria cimport impurity, weight_of
+from pytree._core.finder cimport Cut
+from pytree._core.grow cimport Grower, midpoint, span_at, split_at, stats_at
+from pytree._core.memory cimport Buffer, address, hold
+from pytree._core.rows cimport Rows, Span
+from pytree._core.split cimport HIGH, LEAF, LOW, NEITHER, NUMERIC, Split, leaf_at, side_of
+from pytree._core.target cimport Target
+from pytree._rpart.scoring cimport ANOVA, CLASS, RATE, RISK, TALLY, VALUE, Scorer, weight_at
+from pytree._rpart.surrogates cimport Mimic, SurrogateSearch
+from pytree._rpart.ties cimport MOST_ROWS_SCORED, Balance, score_factor, score_ordered
+from pytree._split cimport Splitter
+
+import numpy as np
+
+from pytree._core.nodes import SPLIT
+
+
+cdef enum:  # candidates.py has the same numbers
+    PRIMARY
+    COMPETITOR
+    SURROGATE
+
+cdef struct Candidate:
+    Split split
+    double improve, adj
+    int node, count
+    uint8_t role, low_is_left
+
+cdef struct State:  # of a node; it follows the scorer's numbers
+    double complexity, bound
+    double branch_risk, branch_splits
+    int size, first_candidate
+    Span riders
+
+CANDIDATE = np.dtype(
+    [
+        ("split", SPLIT), ("improve", np.float64), ("adj", np.float64), ("node", np.int32),
+        ("count", np.int32), ("role", np.uint8), ("low_is_left", np.bool_),
+    ],
+    align=True,
+)
+
+
+cdef inline bint exceeds(double one, double other) noexcept nogil:
+    return one - other > 1e-10 * max(fabs(one), fabs(other))
+
+
+cdef class RpartGrower(Grower):
+    """Grows on `rows`, and carries `riders` down beside them: rows of weight 0, and rows that are held out.
+
+    `held` marks the latter among all rows, or is None for the fit itself, which alone keeps competitors
+    and keeps the surrogates that no row needs.
+    """
+
+    cdef Scorer scorer
+    cdef SurrogateSearch surrogates
+    cdef Rows riders
+    cdef Buffer candidates
+    cdef Balance balance
+    cdef const uint8_t* held
+    cdef int* rider_stops  # by row of the data
+    cdef int* lacking  # the node's rows and riders that the primary split cannot place
+    cdef double* scores  # for each column, its tie score, or NaN until that is needed
+    cdef double* costs
+    cdef double sent[2]  # the weight on each side of the split last applied
+    cdef double penalty, highest_cost, lowest_cost
+    cdef int minsplit, maxdepth, maxcompete, maxsurrogate, usesurrogate
+    cdef object stop_array
+    cdef list memory
+
+    def __init__(self, Rows rows, Rows riders, held, Target target, Scorer scorer, control, costs, double penalty):
+        cdef Py_ssize_t n = rows.columns.n_rows, p = rows.columns.n_columns
+        cdef int minbucket = max(1, min(control.minbucket, n))
+        super().__init__(Splitter(rows, target, minbucket), scorer.width + sizeof(State) // sizeof(double) + 1)
+        self.scorer, self.riders, self.penalty, self.fewest_to_split = scorer, riders, penalty, 2 * minbucket
+        self.minsplit, self.maxdepth = min(control.minsplit, n + 1), min(control.maxdepth, n)
+        self.maxcompete = min(control.maxcompete, p) if held is None else 0
+        self.maxsurrogate, self.usesurrogate = min(control.maxsurrogate, p), control.usesurrogate
+        self.stop_array, self.candidates = np.empty(n, np.int32), Buffer(CANDIDATE)
+        self.memory = [held, costs]
+        self.held = NULL if held is None else <uint8_t*>address(held, np.bool_, n)
+        self.rider_stops = <int*>address(self.stop_array, np.int32, n)
+        self.lacking = <int*>hold(self.memory, n * sizeof(int))
+        self.scores = <double*>hold(self.memory, p * sizeof(double))
+        self.highest_cost = self.lowest_cost = 1
+        if costs is not None:
+            self.splitter.costs = self.costs = <double*>address(costs, np.float64, p)
+            self.highest_cost, self.lowest_cost = costs.max(), costs.min()
+        self.splitter.every_column, self.splitter.part_equal_levels = self.maxcompete > 0, True
+        self.splitter.level_class, self.splitter.level_direction = 0, -1 if scorer.method == RATE else 1
+        self.surrogates = SurrogateSearch(self.splitter, control.surrogatestyle)
+        self.surrogates.weights = scorer.weights
+        cdef int width = 1 + max(1, scorer.n_classes)
+        cdef double* sums = <double*>hold(self.memory, 4 * width * sizeof(double))
+        cdef int* room = <int*>hold(self.memory, (min(n, MOST_ROWS_SCORED) + 1) * sizeof(int))
+        self.balance = Balance(sums, sums + width, sums + 2 * width, sums + 3 * width, 0, width, room)
+        scorer.start_tree(rows.rows, rows.size)
+
+    cdef inline State* state(self, int node) noexcept nogil:
+        return <State*>(stats_at(self, node) + self.scorer.width)
+
+    cdef inline double risk(self, int node) noexcept nogil:
+        return stats_at(self, node)[RISK]
+
+    cdef inline double cost(self, int column) noexcept nogil:
+        return self.costs[column] if self.costs else 1
+
+    cdef inline bint is_held(self, int row) noexcept nogil:
+        return self.held and self.held[row]
+
+    cdef bint assess(self, int node) except -1 nogil:
+        cdef const Span* span = span_at(self, node)
+        cdef State* state = self.state(node)
+        cdef int i, count = span.end - span.start
+        self.scorer.assess(self.rows.rows + span.start, count, stats_at(self, node))
+        memset(state, 0, sizeof(State))
+        state.first_candidate, state.size = self.candidates.size, count
+        state.bound, state.riders.end = self.risk(node), self.riders.size
+        if node:
+            self.inherit(node, span.parent, span.side)
+        for i in range(state.riders.start, state.riders.end):
+            state.size += not self.is_held(self.riders.rows[i])
+        if state.size < self.minsplit or count < self.fewest_to_split or span.depth >= self.maxdepth:
+            return False
+        return exceeds(min(self.risk(node), state.bound), self.penalty)
+
+    cdef void inherit(self, int node, int parent, int side) noexcept nogil:
+        """Take the node's riders from its parent, and the most that its complexity can be."""
+        cdef State* state = self.state(node)
+        cdef const State* above = self.state(parent)
+        cdef const State* left = self.state(parent + 1)
+        cdef double risk = self.risk(parent), most = risk
+        if node != parent + 1:
+            most = max((risk - left.branch_risk) / (left.branch_splits + 1), risk - self.risk(parent + 1))
+        state.bound = min(above.bound, most) - self.penalty
+        state.riders.start = above.riders.start if side == LOW else above.riders.middle
+        state.riders.end = above.riders.middle if side == LOW else above.riders.rest
+
+    cdef bint choose(self, int node) except -1 nogil:
+        cdef Span* span = span_at(self, node)
+        cdef const double* stats = stats_at(self, node)
+        cdef int place, column, p = self.rows.columns.n_columns, method = self.scorer.method
+        cdef double scale = stats[RISK]  # of the gains, in the splitter's units
+        self.splitter.load(span, stats[VALUE] if method == ANOVA else 0)
+        if method != ANOVA:
+            scale = impurity(self.splitter.criterion, self.splitter.total)
+            scale = scale if method == CLASS else (stats[RISK] + stats[TALLY]) / 2
+        if not scale > 0 or (method == CLASS and self.is_pure(stats)):
+            return False
+        self.splitter.tolerance = 1e-10 * scale
+        self.splitter.floor = self.splitter.tolerance / self.highest_cost
+        if not self.splitter.search(NULL, p):
+            return False
+        for column in range(p):
+            self.scores[column] = NAN
+            if self.splitter.cuts[column].gain * self.cost(column) <= self.splitter.tolerance:
+                self.splitter.cuts[column].column = -1
+        for place in range(1 + self.maxcompete):
+            column = self.next_best(method != RATE and span.end - span.start <= MOST_ROWS_SCORED)
+            if column < 0:
+                return place > 0
+            self.keep_cut(node, &self.splitter.cuts[column], COMPETITOR if place else PRIMARY)
+            self.splitter.cuts[column].column = -1
+        return True
+
+    cdef bint is_pure(self, const double* stats) noexcept nogil:
+        cdef int k, present = 0
+        for k in range(self.scorer.n_classes):
+            present += stats[TALLY + k] * self.scorer.search_factors[k] > 0
+        return present < 2
+
+    cdef int next_best(self, bint scored) except -2 nogil:
+        """The column with the best cut of those not yet kept, or -1."""
+        cdef const Cut* cuts = self.splitter.cuts
+        cdef double bar = -INFINITY
+        cdef int column, best = -1
+        for column in range(self.rows.columns.n_columns):
+            if cuts[column].column >= 0:
+                bar = max(bar, cuts[column].gain)
+        bar -= self.splitter.tolerance / self.lowest_cost
+        for column in range(self.rows.columns.n_columns):
+            if cuts[column].column < 0 or cuts[column].gain < bar:
+                continue
+            if best < 0 or (scored and self.tie_score(column) > self.tie_score(best)):
+                best = column
+        return best
+
+    cdef double tie_score(self, int column) except? -1 nogil:
+        cdef const Cut* cut = &self.splitter.cuts[column]
+        if self.scores[column] != self.scores[column]:
+            if self.rows.columns.column[column].n_levels:
+                self.scores[column] = score_factor(&self.balance, self.scorer, self.splitter, cut)
+            else:
+                self.scores[column] = score_ordered(&self.balance, self.scorer, self.splitter, cut)
+            self.scores[column] /= self.cost(column)
+        return self.scores[column]
+
+    cdef Candidate* add_candidate(self, int node, int column, int role) except NULL nogil:
+        cdef Candidate* candidate = <Candidate*>self.candidates.push(1)
+        memset(candidate, 0, sizeof(Candidate))
+        candidate.split, candidate.node, candidate.role = leaf_at(node), node, role
+        candidate.split.column, candidate.split.kind = column, NUMERIC
+        return candidate
+
+    cdef int keep_cut(self, int node, const Cut* cut, int role) except -1 nogil:
+        cdef Candidate* candidate = self.add_candidate(node, cut.column, role)
+        if self.rows.columns.column[cut.column].n_levels:
+            self.list_levels(&candidate.split, self.splitter.sides, self.splitter.level_sides(cut))
+        else:
+            candidate.split.threshold = midpoint(cut)
+        candidate.improve = cut.gain * (2 if self.scorer.method == RATE else 1)
+        if self.scorer.method == ANOVA:
+            candidate.improve /= self.risk(node)
+        self.orient(node, candidate)
+        if role == PRIMARY:
+            split_at(self, node)[0] = candidate.split
+            span_at(self, node).high_first = not candidate.low_is_left
+        return 0
+
+    cdef void orient(self, int node, Candidate* candidate) noexcept nogil:
+        """Count the rows that a split places, and find its left side: that with the lower mean.
+
+        The primary split also gives each row its side, and weighs the sides.
+        """
+        cdef Split split = candidate.split
+        cdef const double* values = self.rows.columns.column[split.column].values
+        cdef const int* classes = self.scorer.classes
+        cdef const int* levels = <int*>self.levels.data
+        cdef double[3] sums = [0, 0, 0], masses = [0, 0, 0], weights = [0, 0, 0]
+        cdef double mass
+        cdef int i, row, side, count = 0
+        cdef bint primary = candidate.role == PRIMARY
+        for i in range(span_at(self, node).start, span_at(self, node).end):
+            row = self.rows.rows[i]
+            side, mass = side_of(&split, levels, values[row]), weight_of(self.splitter.criterion, row)
+            sums[side] += mass * classes[row] if classes else self.splitter.amounts[row]
+            masses[side] += mass
+            count += side != NEITHER
+            if primary:
+                self.rows.side[row] = side
+                weights[side] += weight_at(self.scorer, row)
+        cdef double margin = 1e-10 if classes else 0
+        candidate.low_is_left = sums[LOW] / masses[LOW] < sums[HIGH] / masses[HIGH] - margin
+        candidate.count = count
+        if primary:
+            self.sent[LOW], self.sent[HIGH] = weights[LOW], weights[HIGH]
+
+    cdef int send(self, int node) except -1 nogil:
+        cdef Span children[3]
+        cdef Span* riders = &self.state(node).riders
+        cdef int i, row, first = self.candidates.size, count = self.find_lacking(node)
+        cdef int right = LOW if span_at(self, node).high_first else HIGH, majority = NEITHER
+        if self.maxsurrogate and (not self.held or (count and self.usesurrogate)):
+            self.keep_surrogates(node, count)
+        if self.maxsurrogate and fabs(self.sent[LOW] - self.sent[HIGH]) > 1e-10 * (self.sent[LOW] + self.sent[HIGH]):
+            majority = self.sent[HIGH] > self.sent[LOW]
+        for i in range(count if self.usesurrogate else 0):
+            row = self.lacking[i]
+            self.rows.side[row] = self.follow_surrogates(row, first, not span_at(self, node).high_first)
+            if self.rows.side[row] == NEITHER and self.usesurrogate == 2:
+                self.rows.side[row] = right if majority == NEITHER and self.is_held(row) else majority
+        for i in range(riders.start, riders.end):
+            self.riders.side[self.riders.rows[i]] = self.rows.side[self.riders.rows[i]]
+        self.riders.divide(riders, INT_MAX, children)
+        return 0
+
+    cdef int find_lacking(self, int node) noexcept nogil:
+        """Apply the primary split to the riders, and list every row that it leaves without a side."""
+        cdef const Split* split = split_at(self, node)
+        cdef const double* values = self.rows.columns.column[split.column].values
+        cdef uint8_t* sides = self.rows.side
+        cdef int i, row, count = 0
+        if self.rows.columns.column[split.column].has_missing:
+            for i in range(span_at(self, node).start, span_at(self, node).end):
+                row = self.lacking[count] = self.rows.rows[i]
+                count += sides[row] == NEITHER
+        for i in range(self.state(node).riders.start, self.state(node).riders.end):
+            row = self.lacking[count] = self.riders.rows[i]
+            sides[row] = side_of(split, <int*>self.levels.data, values[row])
+            count += sides[row] == NEITHER
+        return count
+
+    cdef int keep_surrogates(self, int node, int n_lacking) except -1 nogil:
+        cdef const Span* riders = &self.state(node).riders
+        cdef bint low_is_left = not span_at(self, node).high_first
+        cdef const Mimic* mimic
+        cdef Candidate* candidate
+        cdef Cut cut
+        cdef int place, primary = split_at(self, node).column
+        for place in range(self.surrogates.search(primary, self.sent, low_is_left, self.maxsurrogate)):
+            cut.column = self.surrogates.ranked[place]
+            mimic, candidate = &self.surrogates.mimics[cut.column], self.add_candidate(node, cut.column, SURROGATE)
+            candidate.improve, candidate.adj = mimic.agree, mimic.adj
+            candidate.low_is_left = low_is_left != mimic.crossed
+            if self.rows.columns.column[cut.column].n_levels:
+                self.list_levels(&candidate.split, self.surrogates.sides, self.surrogates.level_sides(cut.column))
+                continue
+            cut.lower, cut.upper = mimic.lower, mimic.upper
+            self.narrow(&cut, self.lacking, n_lacking)
+            self.narrow(&cut, self.riders.rows + riders.start, riders.end - riders.start)
+            candidate.split.threshold = midpoint(&cut)
+        return 0
+
+    cdef void narrow(self, Cut* cut, const int* rows, int count) noexcept nogil:
+        """Rows that had no vote still divide a surrogate's gap, and the lowest part of it wins."""
+        cdef const double* values = self.rows.columns.column[cut.column].values
+        cdef int i
+        for i in range(count):
+            if (cut.lower < values[rows[i]]) & (values[rows[i]] < cut.upper) and not self.is_held(rows[i]):
+                cut.upper = values[rows[i]]
+
+    cdef int follow_surrogates(self, int row, int first, bint low_is_left) noexcept nogil:
+        """The primary's side to which the first surrogate that can place the row sends it."""
+        cdef Candidate* candidate
+        cdef int i, side
+        for i in range(first, self.candidates.size):
+            candidate = <Candidate*>self.candidates.data + i
+            side = side_of(
+                &candidate.split, <int*>self.levels.data, self.rows.columns.column[candidate.split.column].values[row]
+            )
+            if side != NEITHER:
+                candidate.count += 1
+                return side ^ (candidate.low_is_left != low_is_left)
+        return NEITHER
+
+    cdef int close(self, int node) except -1 nogil:
+        cdef State* state = self.state(node)
+        cdef int i, first_staying = state.riders.rest
+        state.complexity = self.penalty
+        if split_at(self, node).kind != LEAF:
+            self.weigh_branch(node)
+            if state.complexity <= self.penalty + 1e-10 * self.risk(node):
+                self.discard_children(node)
+        if split_at(self, node).kind == LEAF:
+            self.candidates.size, first_staying = state.first_candidate, state.riders.start
+            state.branch_risk, state.branch_splits = self.risk(node), 0
+        for i in range(first_staying, state.riders.end):
+            self.rider_stops[self.riders.rows[i]] = node
+        return 0
+
+    cdef void weigh_branch(self, int node) noexcept nogil:
+        """Find the risk saved for each split. A child that would be pruned sooner counts as a leaf."""
+        cdef State* state = self.state(node)
+        cdef const Split* split = split_at(self, node)
+        cdef int[2] children = [node + 1, max(split.child[LOW], split.child[HIGH])]
+        cdef double[2] risks, splits
+        cdef int turn, which
+        for which in range(2):
+            risks[which] = self.state(children[which]).branch_risk
+            splits[which] = self.state(children[which]).branch_splits
+        which = not exceeds(self.state(children[1]).complexity, self.state(children[0]).complexity)
+        for turn in range(3):
+            state.branch_risk, state.branch_splits = risks[0] + risks[1], splits[0] + splits[1] + 1
+            state.complexity = (self.risk(node) - state.branch_risk) / state.branch_splits
+            if turn == 2 or not exceeds(state.complexity, self.state(children[which]).complexity):
+                break
+            risks[which], splits[which] = self.risk(children[which]), 0
+            which = 1 - which
+
+    def outline(self):
+        """Each node's parent, its number of rows, and its complexity, which is at most its parent's."""
+        cdef int node, size = self.spans.size
+        arrays = np.empty(size, np.int32), np.empty(size, np.intp), np.empty(size)
+        cdef int* parent = <int*>address(arrays[0], np.int32, size)
+        cdef Py_ssize_t* sizes = <Py_ssize_t*>address(arrays[1], np.intp, size)
+        cdef double* complexity = <double*>address(arrays[2], np.float64, size)
+        for node in range(size):
+            parent[node], sizes[node] = span_at(self, node).parent, self.state(node).size
+            complexity[node] = min(self.state(node).complexity, complexity[parent[node]] if node else INFINITY)
+        return arrays
+
+    def kept(self):
+        """The `CANDIDATE` records of all nodes, depth first."""
+        return self.candidates.array()
+
+    def carried_stops(self):
+        """The node at which each rider stops, by row of the data. Other rows' entries mean nothing."""
+        return self.stop_array

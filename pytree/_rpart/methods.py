@@ -1,0 +1,291 @@
+"""rpart's four methods: their parameters, and the response as the kernels read it."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pytree._checks import choice, nearest, number, warn, whole
+from pytree._core.target import Target
+from pytree._formula.vector import listed
+from pytree._frame.schema import Design, Variable
+from pytree._frame.screening import screen_classes
+from pytree._r.numbers import quantile
+
+Doubles = NDArray[np.float64]
+
+METHODS = ("anova", "poisson", "class", "exp")
+_IMPURITIES = ("gini", "information")
+_RATE_ERRORS = ("deviance", "sqrt")
+_MOST_KNOTS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Parameters:
+    """A method's `parms`, checked and with their defaults. R numbers `split` and `method` from 1."""
+
+    prior: Doubles | None = None
+    loss: Doubles | None = None
+    split: int | None = None
+    shrink: float | None = None
+    method: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The response of the fitted rows.
+
+    Attributes
+    ----------
+    response
+        Numbers less any offset, int32 classes from 0, or events.
+    risk_factors, search_factors
+        What each class's weights are multiplied by: in a risk, for the prior, and in the search for
+        splits, for the prior and the loss.
+    prior_events
+        The events that each node's rate borrows from the root's.
+    root_error
+        Whether held-out counts are scored on the square-root scale.
+    """
+
+    criterion: str
+    response: NDArray[Any]
+    weights: Doubles | None
+    n_classes: int = 0
+    loss: Doubles | None = None
+    risk_factors: Doubles | None = None
+    search_factors: Doubles | None = None
+    exposure: Doubles | None = None
+    prior_events: float = 0
+    root_error: bool = False
+
+    def target(self) -> Target:
+        """What the splitter searches: priors, losses and exposures are all weights there."""
+        response, factors = self.response, None
+        if self.exposure is not None:
+            response, factors = response / self.exposure, self.exposure
+        elif self.search_factors is not None:
+            present = self.search_factors[self.risk_factors != 0]
+            if len(present) < self.n_classes or np.abs(present - 1).max() > 1e-14:
+                factors = self.search_factors[response]
+        if factors is None or self.weights is None:
+            return Target(
+                self.criterion, response, self.n_classes, self.weights if factors is None else factors
+            )
+        return Target(self.criterion, response, self.n_classes, factors * self.weights)
+
+
+def choose_method(method: Any, design: Design) -> tuple[str, Design]:
+    """The method, given or implied by the response, and the design with a response that suits it."""
+    variable, values = design.schema.response, design.response
+    assert variable is not None and values is not None
+    implied = {"factor": "class", "ordered": "class", "surv": "exp", "matrix": "poisson"}
+    method = implied.get(variable.kind, "anova") if method is None else choice("method", method, METHODS)
+    name = f"the response {variable.name!r}"
+    _refuse(np.isnan(values), design, f"{name} is missing", "leave na_action at its default to drop them")
+    if design.offset is not None:
+        _refuse(np.isnan(design.offset), design, "the offset is missing", "use na_action='omit'")
+    if method == "exp" and variable.kind != "surv":
+        raise ValueError(f"method='exp' needs a response such as Surv(time, status), not {variable.name!r}")
+    if method == "poisson" and variable.is_factor:
+        raise ValueError(f"method='poisson' needs counts, and {name} is a factor; use method='class'")
+    if values.ndim == 2 and (method in ("anova", "class") or values.shape[1] != 2):
+        raise ValueError(
+            f"{name} has {values.shape[1]} columns, which method={method!r} cannot fit; give one column, "
+            "or cbind(exposure, events) for method='poisson'"
+        )
+    if method == "class" and design.offset is not None:
+        raise ValueError("an offset has no meaning for method='class'; remove it from the formula")
+    if method == "class" and not variable.is_factor:
+        classes = variable.vector(values).as_factor()
+        screen_classes(variable.name, classes)
+        schema = replace(design.schema, response=Variable.of(variable.name, classes, variable.expression))
+        design = replace(design, schema=schema, response=classes.doubles().values)
+    return method, design
+
+
+def _refuse(bad: NDArray[np.bool_], design: Design, fault: str, remedy: str) -> None:
+    if bad.any():
+        rows = design.index[bad.reshape(design.n_rows, -1).any(axis=1)]
+        raise ValueError(f"{fault} in rows {listed(rows.tolist())}; {remedy}")
+
+
+def read_parameters(method: str, parms: Any, design: Design) -> Parameters:
+    """Check the user's `parms`, and fill in the defaults."""
+    parms = {} if parms is None else parms
+    if not isinstance(parms, Mapping):
+        raise TypeError(f"parms must be a dict such as {{'split': 'information'}}, not {reprlib.repr(parms)}")
+    if method == "anova":
+        if parms:
+            warn("parms has no effect on a regression tree; for classes, pass method='class'")
+        return Parameters()
+    known = ("prior", "loss", "split") if method == "class" else ("shrink", "method")
+    given = {}
+    for name, value in parms.items():
+        matches = [option for option in known if name and option.startswith(str(name))]
+        if not matches:
+            hint = nearest(name, known) or f" It takes {', '.join(map(repr, known))}."
+            raise ValueError(f"parms has no entry {name!r} under method={method!r}.{hint}")
+        given[matches[0]] = value
+    if method == "class":
+        return _class_parameters(given, design)
+    error = _numbered("parms['method']", given.get("method"), _RATE_ERRORS)
+    shrink = 2 - error if given.get("shrink") is None else given["shrink"]
+    return Parameters(shrink=number("parms['shrink']", shrink, low=0), method=error)
+
+
+def _numbered(argument: str, value: Any, options: Sequence[str]) -> int:
+    """An option's number from 1. The number itself passes too, so that `fit.parms` can be given again."""
+    if isinstance(value, str):
+        return options.index(choice(argument, value, options)) + 1
+    return 1 if value is None else whole(argument, value, 1, len(options))
+
+
+def class_totals(design: Design, n_classes: int = 0) -> Doubles:
+    """The weight of each class, up to the last that occurs or to `n_classes`."""
+    assert design.response is not None
+    return np.bincount(design.response.astype(np.intp), design.weights, n_classes).astype(np.float64)
+
+
+def _class_parameters(given: Mapping[str, Any], design: Design) -> Parameters:
+    assert design.schema.response is not None
+    totals, levels = class_totals(design), design.schema.response.levels
+    prior, loss = (
+        _class_table(name, given.get(name), ndim, design.schema.response, len(totals))
+        for name, ndim in (("prior", 1), ("loss", 2))
+    )
+    size = max(len(table) for table in (totals, prior, loss) if table is not None)
+    if prior is None:
+        prior = np.r_[totals / totals.sum(), np.zeros(size - len(totals))]
+    elif abs(prior.sum() - 1) > 1e-8:
+        raise ValueError(f"parms['prior'] must sum to 1, not {prior.sum():.10g}; divide it by its sum")
+    elif not (prior[: len(totals)] * totals).any():
+        raise ValueError("parms['prior'] is 0 for every class that occurs; give one of them a share")
+    if loss is None:
+        loss = 1 - np.eye(size)
+    elif np.diagonal(loss).any():
+        raise ValueError("parms['loss'] must be 0 on its diagonal, since a right answer loses nothing")
+    elif size > 1 and not loss.any(axis=1).all():
+        name = levels[int(loss.any(axis=1).argmin())]
+        raise ValueError(f"parms['loss'] is 0 for every mistake on class {name!r}; give that row a cost")
+    if len(prior) != len(loss):
+        raise ValueError(f"parms['prior'] has {len(prior)} classes, but parms['loss'] has {len(loss)}")
+    return Parameters(prior, loss, _numbered("parms['split']", given.get("split"), _IMPURITIES))
+
+
+def _class_table(name: str, value: Any, ndim: int, response: Variable, occurring: int) -> Doubles | None:
+    """A prior or a loss, in level order. Labels that name the classes decide the order."""
+    if value is None:
+        return None
+    argument, levels = f"parms[{name!r}]", response.levels
+    if isinstance(value, Mapping) and ndim == 1:
+        value = pd.Series(value)
+    if isinstance(value, (pd.Series, pd.DataFrame)):
+        value = value.iloc[np.ix_(*(_level_order(argument, axis, response) for axis in value.axes))]
+    table = nonnegative(argument, value)
+    if table.shape not in ((occurring,) * ndim, (len(levels),) * ndim):
+        wanted = "a share for each" if ndim == 1 else "a row (true) and a column (predicted) for each"
+        raise ValueError(
+            f"{argument} needs {wanted} of the {occurring} classes {listed(list(levels[:occurring]))}, "
+            f"but has the shape {table.shape}"
+        )
+    return table
+
+
+def _level_order(argument: str, labels: pd.Index, response: Variable) -> NDArray[np.intp]:
+    for names in (response.values, response.levels):
+        places = [names.index(label) for label in labels if label in names]
+        if sorted(places) == list(range(len(labels))):
+            return np.argsort(places)
+    if isinstance(labels, pd.RangeIndex):
+        return np.arange(len(labels))
+    raise ValueError(
+        f"{argument} is labelled {listed(labels.tolist())}, but the classes are "
+        f"{listed(list(response.levels))}; use those labels, or a plain list in that order"
+    )
+
+
+def nonnegative(argument: str, value: Any) -> Doubles:
+    """A copy of `value` as an array of finite numbers, none below 0."""
+    try:
+        table = np.array(value, np.float64, order="C")
+    except (TypeError, ValueError):
+        raise ValueError(f"{argument} must hold numbers, not {reprlib.repr(value)}") from None
+    if not (np.isfinite(table) & (table >= 0)).all():
+        raise ValueError(f"{argument} must hold finite numbers, none negative, not {reprlib.repr(value)}")
+    return table
+
+
+def outcome_of(method: str, parameters: Parameters, design: Design) -> Outcome:
+    """The response of `design`, which `choose_method` has passed."""
+    response, weights, variable = design.response, design.weights, design.schema.response
+    assert response is not None and variable is not None
+    if method == "class":
+        return _class_outcome(parameters, design)
+    if method == "anova":
+        response = response + 1 if variable.is_factor else response  # R's level codes
+        return Outcome("squares", response if design.offset is None else response - design.offset, weights)
+    exposure, events = (np.ones(len(response)), response) if response.ndim == 1 else response.T.copy()
+    where = f"of {variable.name!r}"
+    _refuse(
+        exposure <= 0, design, f"the time or exposure {where} is not above 0", "leave them out with subset"
+    )
+    _refuse(
+        events < 0, design, f"the count of events {where} is negative", "correct them, or use method='anova'"
+    )
+    if method == "exp":
+        exposure = cumulative_hazard(exposure, events)
+    if design.offset is not None:
+        with np.errstate(over="ignore"):
+            exposure = exposure * np.exp(design.offset)
+        extreme = (exposure == 0) | np.isinf(exposure)
+        _refuse(extreme, design, "exp(offset) is out of range", "an offset is the log of an exposure")
+    borrowed = 1 / parameters.shrink / parameters.shrink if parameters.shrink else 0
+    return Outcome(
+        "poisson",
+        events,
+        weights,
+        exposure=exposure,
+        prior_events=borrowed,
+        root_error=parameters.method == 2,
+    )
+
+
+def _class_outcome(parameters: Parameters, design: Design) -> Outcome:
+    prior, loss = parameters.prior, parameters.loss
+    assert prior is not None and loss is not None and design.response is not None
+    totals = class_totals(design, len(prior))
+    shares = np.where(totals > 0, totals / totals.sum(), np.inf)
+    stakes = loss * prior[:, None]
+    whole_stake = stakes.cumsum()[-1] or 1  # cumsum adds in order, as R does, and ties depend on that
+    return Outcome(
+        "gini" if parameters.split == 1 else "entropy",
+        design.response.astype(np.int32),
+        design.weights,
+        len(prior),
+        loss,
+        prior / shares,
+        stakes.cumsum(axis=1)[:, -1] / (whole_stake * shares),
+    )
+
+
+def cumulative_hazard(times: Doubles, events: Doubles) -> Doubles:
+    """Each time on the scale where the hazard of all the rows is 1, with a knot at each event."""
+    knots = np.unique(times[events > 0])
+    if not len(knots):
+        raise ValueError("the status has no events, so there is no hazard to model; check how it is coded")
+    if len(knots) > _MOST_KNOTS:
+        knots = quantile(knots, np.arange(_MOST_KNOTS + 1) / _MOST_KNOTS)
+    knots = np.r_[0, knots[:-1], times.max()]
+    widths, interval = np.diff(knots), np.searchsorted(knots, times) - 1
+    into = times - knots[interval]
+    beyond = len(times) - np.bincount(interval, minlength=len(widths)).cumsum()
+    at_risk = beyond * widths + np.bincount(interval, into, len(widths))
+    hazard = np.bincount(interval, events, len(widths)) / np.where(at_risk > 0, at_risk, 1)
+    return np.r_[0, np.cumsum(hazard * widths)][interval] + hazard[interval] * into

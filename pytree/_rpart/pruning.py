@@ -1,0 +1,148 @@
+"""Cutting an rpart tree back, and the held-out predictions of its nested trees."""
+
+from __future__ import annotations
+
+import reprlib
+from contextlib import closing
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytree._checks import choice, flag, number
+from pytree._frame.model_frame import caller_scope
+from pytree._progress import Progress
+from pytree._r.numbers import format_numbers
+from pytree._r.random import stream_for
+from pytree._rpart.complexity import CP, XERROR, XSTD, assign_folds, between, require_fold
+from pytree._rpart.control import checked_xval
+from pytree._rpart.growth import VALUE, Fold, Job, grow_trees, rank_columns
+from pytree._rpart.methods import Doubles
+from pytree._rpart.report import require_rpart
+
+if TYPE_CHECKING:
+    from pytree._rpart.model import Rpart
+
+
+def prune(fit: Rpart, cp: float | str) -> Rpart:
+    cp = _chosen_cp(fit, choice("cp", cp, ("min", "1se"))) if isinstance(cp, str) else number("cp", cp)
+    tossed = np.flatnonzero((fit.complexity <= cp) & ~fit.nodes.is_leaf)
+    if not len(tossed):
+        return fit
+    table = fit.table[: np.count_nonzero(fit.table[:, CP] > cp) + 1].copy()
+    table[-1, CP] = cp
+    return replace(fit.collapsed(tossed), table=table)
+
+
+def _chosen_cp(fit: Rpart, rule: str) -> float:
+    table = fit.table
+    if table.shape[1] <= XERROR:
+        raise ValueError(
+            f"prune({rule!r}) needs cross-validated errors; fit again with xval=10, or give a cp"
+        )
+    row = table[:, XERROR].argmin()
+    if rule == "1se":
+        row = (table[:, XERROR] <= table[row, XERROR] + np.nan_to_num(table[row, XSTD])).argmax()
+    return float(table[row, CP])
+
+
+def prune_rpart(tree: Rpart, cp: float | str) -> Rpart:
+    """The tree without the splits whose complexity is `cp` or less; the same as ``tree.prune(cp)``.
+
+    Examples
+    --------
+    >>> from pytree import datasets, rpart
+    >>> prune_rpart(rpart("O3 ~ .", datasets.load("ozone")), 0.1).frame.index.tolist()
+    [1, 2, 3]
+    """
+    require_rpart("prune_rpart", tree)
+    return prune(tree, cp)
+
+
+def snip_rpart(x: Rpart, toss: Any) -> Rpart:
+    """A copy of the tree in which the nodes numbered `toss` are leaves. Its `cptable` is unchanged.
+
+    Examples
+    --------
+    >>> from pytree import datasets, rpart
+    >>> snip_rpart(rpart("O3 ~ .", datasets.load("ozone")), [2, 6, 7]).frame.index.tolist()
+    [1, 2, 3, 6, 7]
+    """
+    require_rpart("snip_rpart", x)
+    positions = list(x.find_nodes("toss", toss).values())
+    return x.collapsed(positions) if positions else x
+
+
+def xpred_rpart(
+    fit: Rpart,
+    xval: Any = 10,
+    cp: Any = None,
+    return_all: bool = False,
+    *,
+    seed: int | None = None,
+    n_jobs: int | None = None,
+    progress: bool = True,
+) -> Any:
+    """Each fitted row's prediction by a tree that was grown without it, at several complexities.
+
+    Parameters
+    ----------
+    fit
+        From `rpart`.
+    xval
+        The number of folds, or a fold label for each row.
+    cp
+        The complexities to prune at; by default one that is typical of each row of `cptable`.
+    return_all
+        For classes and rates, give an array of rows by `cp` by values: the class, the class weights and
+        the weight under the prior, or the rate and the events.
+    seed, n_jobs, progress
+        As in `rpart`.
+
+    Returns
+    -------
+    DataFrame
+        `yval`, with a column for each `cp`.
+
+    Examples
+    --------
+    >>> from pytree import datasets, rpart
+    >>> cars = datasets.load("mtcars")
+    >>> xpred_rpart(rpart("mpg ~ wt", cars), cp=[0.5, 0.01], seed=1).columns.tolist()
+    ['0.50', '0.01']
+    """
+    require_rpart("xpred_rpart", fit)
+    design, cps = fit.training("xpred_rpart"), _read_cps(fit, cp)
+    width = 1 + fit.tallies.shape[1] * flag("return_all", return_all)
+    folds = assign_folds(checked_xval(xval), design, stream_for(seed), scope=caller_scope())
+    if folds is None:
+        raise ValueError(f"xval must be 2 or more folds, or a fold label for each row, not {xval}")
+    job = Job(rank_columns(design, n_jobs, presort=True), fit.outcome, fit.settings, fit.costs, folds, n_jobs)
+    numbers, values = range(1, job.n_folds + 1), np.empty((design.n_rows, len(cps), width))
+    bar = Progress("xpred_rpart", len(numbers), flag("progress", progress))
+    with bar, closing(grow_trees(job, numbers, bar)) as trees:
+        for fold in map(require_fold, trees):
+            stops = _pruned_stops(fold, cps * job.root_risk * fold.share)
+            values[fold.rows] = fold.statistics[:, VALUE : VALUE + width][stops]
+    values[:, :, 0] += bool(fit.classes)
+    return values if width > 1 else design.table(values[:, :, 0], format_numbers(cps))
+
+
+def _read_cps(fit: Rpart, cp: Any) -> Doubles:
+    if cp is None:
+        penalties = np.nan_to_num(fit.table[:, CP])
+        return between(penalties, (1 + penalties[0]) / 2)
+    cps = [number("cp", value) for value in np.ravel(np.asarray(cp, object))]
+    if not cps:
+        raise ValueError(f"cp must hold at least one number, not {reprlib.repr(cp)}")
+    return np.array(cps)
+
+
+def _pruned_stops(fold: Fold, penalties: Doubles) -> NDArray[np.intp]:
+    """The node where each held-out row stops at each penalty: the last at or before its own that is left."""
+    reached = np.append(np.inf, fold.complexity[fold.parent[1:]])
+    positions = np.arange(len(reached))
+    return np.column_stack(
+        [np.maximum.accumulate(positions * (reached > penalty))[fold.stops] for penalty in penalties]
+    )
