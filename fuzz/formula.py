@@ -1,7 +1,7 @@
 """Fuzz the formula parser and interpreter: ``python fuzz/formula.py -max_total_time=30``.
 
-Any text must give a design, a ValueError or a TypeError. Whatever parses must print as text that parses to the
-same tree, and whatever fits must encode its own rows again, one by one and from a saved schema.
+Any text must give a design, a ValueError or a TypeError. Whatever parses must print as text that parses to
+the same tree, and whatever fits must encode its own rows again, one by one and from a saved schema.
 """
 
 import json

@@ -155,8 +155,9 @@ class Evaluator:
         if trained is None:
             return vector
         if trained.kind == "factor":
-            # A new level is still unequal to "a" in `g == "a"`, so only a whole term has its levels matched.
-            factor = vector.as_factor()
+            vector = vector.as_factor()
+            # A new level is still unequal to "a" in `g == "a"`, so it follows the training levels.
+            factor = vector if trained.text else operators.unite([trained, vector])[1]
             return replace(factor, kind="factor", text=trained.text)
         return conform(node.label, vector, trained)
 

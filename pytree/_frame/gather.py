@@ -29,7 +29,7 @@ def gather(
     stale = [
         at
         for at, column in enumerate(columns)
-        if column.dtype != np.float64 or not column.flags.aligned or (own and not column.flags.owndata)
+        if (own and not column.flags.owndata) or column.dtype != np.float64 or not column.flags.aligned
     ]
     if not stale or len(columns[0]) * len(stale) <= _CELLS_IN_CACHE:
         for at in stale:

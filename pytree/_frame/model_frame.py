@@ -137,8 +137,9 @@ class _Parts:
                 f"the response {name!r} has {len(vector.names)} columns, but this model takes one; "
                 "fit each column apart, or use rpart for rates and survival times"
             )
-        screening.screen_levels(name, vector)
-        screening.screen_classes(name, vector)
+        if vector.levels:
+            screening.screen_levels(name, vector)
+            screening.screen_classes(name, vector)
         self.response, self.outcome = Variable.of(name, vector, node), vector
 
     def add_predictor(self, node: Node, vector: Vector, separator: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pytree._checks import warn
 from pytree._formula import limits
@@ -20,8 +21,11 @@ _PLAIN_NUMBER = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
 _WRITTEN_NUMBER = re.compile(
     r"[-+\u2212(\s$€£¥']{0,4}[.,]?\d[\d.,'\u2019\s]*+([eE][-+]?\d+)?[-%)\s$€£¥]{0,4}"
 )
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _WRITTEN_DATE = re.compile(
-    r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3(\d\d){1,2})([ T].*)?"
+    rf"""\s*( \d{{4}}[-/.]\d\d?[-/.]\d\d? | \d\d?[-/.]\d\d?[-/.](\d\d){{1,2}}
+    | \d\d?[-/. ]{_MONTH}[-/. ](\d\d){{1,2}} | {_MONTH}[ ]\d\d?,?[ ]\d{{4}} )([ T].*)?""",
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -93,11 +97,11 @@ def screen_response(design: Design) -> None:
         _refuse_infinite(design.offset_name, design.offset, design)
 
 
-def _refuse_infinite(name: str, values: np.ndarray, design: Design) -> None:
+def _refuse_infinite(name: str, values: NDArray[np.float64], design: Design) -> None:
     if np.isfinite(values).all():
         return
-    rows = np.isinf(values).reshape(design.n_rows, -1).any(axis=1)
-    if rows.any():
+    rows = np.flatnonzero(np.isinf(values).reshape(design.n_rows, -1).any(axis=1))
+    if len(rows):
         raise ValueError(
             f"{name} is infinite in rows {listed(design.index[rows].tolist())}; correct those values or "
             "leave the rows out with subset, and where it is log(0), use log(y + 1)"

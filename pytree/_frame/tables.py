@@ -198,7 +198,7 @@ def read_new_table(newdata: Any, argument: str, positional: Sequence[str] | None
     if isinstance(newdata, pd.Series):
         if positional is not None and not set(positional) <= set(newdata.index):
             newdata = newdata.to_numpy()
-        elif newdata.name is not None and not any(isinstance(label, str) for label in newdata.index[:1]):
+        elif newdata.name is not None and newdata.index.dtype.kind in "iu":
             # A row of a table with numbered columns has a number for a name, and a column has a string.
             newdata = newdata.to_frame() if isinstance(newdata.name, str) else newdata.to_frame().T
         else:
@@ -224,7 +224,7 @@ def _row_table(row: pd.Series, argument: str) -> Table:
         return _PandasTable(argument, row.to_frame().T)
     cells = {
         name: [cell] if is_sequence(cell) else cell
-        for name, cell in zip(row.index, row.tolist(), strict=True)
+        for name, cell in zip(row.index.tolist(), row.tolist(), strict=True)
     }
     return _DictTable(argument, cells, pd.Index([0 if row.name is None else row.name]))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -72,6 +72,8 @@ class Variable:
     @classmethod
     def of(cls, name: str, vector: Vector, expression: Node | None, part: int | None = None) -> Variable:
         """The variable that describes `vector`."""
+        if vector.kind == "numeric" and part is None:
+            return _number(name, expression)
         labels = tuple(map(level_label, vector.levels))
         return cls(name, vector.kind, labels, vector.levels, expression, part, vector.names, vector.zone)
 
@@ -148,3 +150,9 @@ class Variable:
         else:
             categories = pd.Index(values, tupleize_cols=False)
         return pd.CategoricalDtype(categories, self.kind == "ordered")
+
+
+@lru_cache(maxsize=1024)
+def _number(name: str, expression: Node | None) -> Variable:
+    """Shared between fits, since making a frozen record takes longer than copying a small column."""
+    return Variable(name, expression=expression)

@@ -116,7 +116,7 @@ def test_errors_name_the_cause(terms, message):
 )
 def test_attributes_and_builtins_are_out_of_reach(terms):
     d = DATA
-    with pytest.raises((ValueError, TypeError), match="is not a|not a table|has no column"):
+    with pytest.raises((ValueError, TypeError), match=r"is not a|not a table|has no column"):
         formula_design(f"y ~ {terms}", d, scope=caller_scope())
 
 
@@ -166,3 +166,9 @@ def test_a_new_level_is_unequal_in_a_comparison_and_missing_in_a_factor():
     schema = design("I(g == 'a') + factor(n)").schema
     with pytest.warns(UserWarning, match="factor.n.*never saw.*: 5"):
         assert_array_equal(schema.encode({"g": "new", "n": 5}).columns, [[0], [NA]])
+
+
+def test_own_functions_see_a_categorical_in_its_training_order():
+    data = DATA.assign(h=pd.Categorical(["q", "p"] * 5, ["q", "p"]))
+    schema = formula_design("y ~ codes(h)", data, scope={"codes": lambda h: h.cat.codes}).schema
+    assert schema.encode({"h": ["p", "new", "q"]}).columns[0].tolist() == [1, 2, 0]

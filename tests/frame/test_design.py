@@ -199,7 +199,7 @@ def test_a_copied_schema_encodes_as_before(clone):
 
 
 def test_a_saved_schema_needs_its_functions():
-    with pytest.raises(ValueError, match="functions={'lookup'"):
+    with pytest.raises(ValueError, match=r"functions=\{'lookup'"):
         schema_from_data(schema_to_data(RICH_DESIGN.schema))
 
 

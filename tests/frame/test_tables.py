@@ -120,6 +120,7 @@ def test_bad_tables(data, message):
         (["$1,200", "$15"], "nearly all numbers"),
         (["1.5", "2"], "all numbers"),
         (["01/02/2024", "13/02/2024"], "looks like dates"),
+        (["2 January 2020", "Jan 3, 2020"], "looks like dates"),
         (["Yes", "yes ", "No"], "only by case or surrounding space.*'Yes', 'yes '"),
     ],
 )
@@ -137,7 +138,7 @@ def test_codes_and_categoricals_are_not_reported(values):
 
 
 def test_an_identifier_is_refused_as_a_response():
-    with pytest.raises(ValueError, match="'id' has 1,001 classes.*identifier"):
+    with pytest.raises(ValueError, match=r"'id' has 1,001 classes.*identifier"):
         formula_design("id ~ x", {"id": [f"p{at}" for at in range(1001)], "x": 1})
     paired = formula_design("id ~ x", {"id": [f"p{at // 2}" for at in range(2002)], "x": 1})
     assert len(paired.schema.response.levels) == 1001
