@@ -64,10 +64,19 @@ def _describe(value: object, scope: Mapping[str, Any]) -> str:
     return value.__name__ if isfunction(value) else f"<{type(value).__name__}>"
 
 
-def rank_columns(design: Design, n_jobs: int | None = None) -> Columns:
-    """The predictors as the growers read them. Build it once for a fit, or once for all its folds."""
+def rank_columns(design: Design, n_jobs: int | None = None, presort: bool = False) -> Columns:
+    """The predictors as the growers read them. Build it once for a fit, or with `presort` for all folds."""
     n_levels = [len(v.levels) if v.kind == "factor" else 0 for v in design.schema.predictors]
-    return Columns(design.columns, design.n_rows, n_levels, n_jobs)
+    return Columns(design.columns, design.n_rows, n_levels, n_jobs, presort)
+
+
+def warn_of_approximation(schema: Schema, columns: Iterable[int]) -> None:
+    """Warn of the factors, if any, whose subsets were not all tried."""
+    if names := [schema.predictors[column].name for column in columns]:
+        warn(
+            f"{', '.join(map(repr, names))} has too many levels to try every subset with three or more "
+            "classes, so its splits may not be the best; the search is exact up to 24 levels"
+        )
 
 
 class Printed:

@@ -14,7 +14,7 @@ from pytree._core.columns import Columns
 from pytree._core.route import route
 from pytree._frame.model_frame import caller_scope, formula_design
 from pytree._frame.schema import Design, Schema
-from pytree._model import describe_call, rank_columns
+from pytree._model import describe_call, rank_columns, warn_of_approximation
 from pytree._parallel import run_task
 from pytree._progress import Progress
 from pytree._tree.control import SETTINGS, TreeControl, merge_control
@@ -113,7 +113,7 @@ def _fit(
     columns, grown = run_task(rank_and_grow, work=design.n_rows * len(design.columns), progress=bar)
     if not math.isfinite(grown.deviance[0]):
         raise ValueError("the deviance is too large for a float; scale the response or the weights down")
-    _warn_of_approximation(schema, grown)
+    warn_of_approximation(schema, grown.approximated)
     if len(grown.nodes) == 1:
         reason = _why_no_split(columns, schema, outcome, grown, control, split, n_jobs)
         warn(f"the tree is a single node, because {reason}")
@@ -209,14 +209,6 @@ def _heaviest_classes(grown: Grown, classes: NDArray[np.float64]) -> NDArray[np.
     tied = weights[nodes, favoured] == weights[nodes, heaviest[nodes]]
     heaviest[nodes[tied]] = favoured[tied]
     return heaviest
-
-
-def _warn_of_approximation(schema: Schema, grown: Grown) -> None:
-    if names := [schema.predictors[column].name for column in grown.approximated]:
-        warn(
-            f"{', '.join(map(repr, names))} has too many levels to try every subset with three or more "
-            "classes, so its splits may not be the best; the search is exact up to 24 levels"
-        )
 
 
 def _why_no_split(

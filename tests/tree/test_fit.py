@@ -71,6 +71,11 @@ def test_a_lone_root_warns_once_with_its_cause(seats, formula, arguments, reason
     assert fit.predict(seats.head(2)).tolist() == [fit.frame["yval"].iloc[0]] * 2
 
 
+def test_two_levels_with_equal_shares_split_where_rs_rounding_does():
+    data = {"g": ["a"] * 56 + ["b"] * 8, "y": list("uuuuuvvv") * 8}
+    assert tree("y ~ g", data, mindev=0, mincut=3).summary().size == 2
+
+
 def test_many_levels_with_three_classes_warn_of_the_approximation():
     data = pd.DataFrame({"g": [f"g{i % 30}" for i in range(300)], "y": list("abc") * 100})
     with pytest.warns(UserWarning, match="'g' has too many levels"):
