@@ -77,7 +77,7 @@ def box_colors(view: TreeView, palette: Any) -> tuple[Floats | None, Floats | No
         return colormap(_ranks(view.value.astype(np.float64))), None
     second = np.nan_to_num(view.probabilities[:, 1], nan=0.5)
     if diverging:  # a tint even at one half, so that the side is plain
-        second = 0.5 + np.where(second > 0.5, 1, -1) * (0.08 + 0.84 * np.abs(second - 0.5))
+        second = 0.5 + np.where(second > 0.5, 1, -1) * (0.16 + 0.68 * np.abs(second - 0.5))
     return colormap(second), None
 
 

@@ -13,6 +13,7 @@ models <- list(c("medv ~ .", "Boston"), c("Species ~ .", "iris"), c("type ~ .", 
 trees <- rparts <- boxes <- character()
 for (model in models) {
   data <- table_of(model[2])
+  if (model[2] == "fgl") data$type <- factor(data$type, unique(data$type))
   fit <- tree(as.formula(model[1]), data)
   for (type in c("proportional", "uniform"))
     trees <- c(trees, record(formula = quoted(model[1]), data = quoted(model[2]), type = quoted(type),
