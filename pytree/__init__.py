@@ -1,6 +1,8 @@
 """R's tree, rpart, randomForest, gbm and DecTree for Python."""
 
 from pytree import datasets
+from pytree._dectree.fit import dec_tree
+from pytree._dectree.plots import plot2d_dt, plot_dt
 from pytree._frame.missing import na_tree_replace
 from pytree._r.random import rnorm, runif, sample, set_seed
 from pytree._rpart.control import rpart_control
@@ -23,11 +25,14 @@ __all__ = [
     "cplot",
     "cv_tree",
     "datasets",
+    "dec_tree",
     "meanvar",
     "misclass_tree",
     "na_tree_replace",
     "partition_tree",
     "path_rpart",
+    "plot2d_dt",
+    "plot_dt",
     "plotcp",
     "printcp",
     "prune_misclass",

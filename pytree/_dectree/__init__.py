@@ -1,0 +1,1 @@
+"""DecTree: quantified factor splits, in-node resampling and fit statistics."""
