@@ -172,7 +172,7 @@ def test_missing_values():
     for action in ("pass", "fail"):
         with pytest.raises(ValueError, match="Ozone"):
             dec_tree("Ozone ~ .", air, na_action=action)
-    assert dec_tree("Temp ~ Ozone", air, na_action=na_tree_replace, print=0).n == 153
+    assert dec_tree("Temp ~ cut(Ozone, 4)", air, na_action=na_tree_replace, print=0).n == 153
 
 
 def test_unused_and_ordered_levels():
