@@ -3,6 +3,14 @@
 from pytree import datasets
 from pytree._dectree.fit import dec_tree
 from pytree._dectree.plots import plot2d_dt, plot_dt
+from pytree._forest.diagnostics import class_center, margin, mds_plot, outlier
+from pytree._forest.fit import random_forest
+from pytree._forest.importance import importance, var_imp_plot
+from pytree._forest.impute import na_roughfix, rf_impute
+from pytree._forest.merging import combine, grow
+from pytree._forest.partial import partial_plot
+from pytree._forest.selection import rfcv, tune_rf
+from pytree._forest.structure import get_tree, treesize, var_used
 from pytree._frame.missing import na_tree_replace
 from pytree._r.random import rnorm, runif, sample, set_seed
 from pytree._rpart.control import rpart_control
@@ -22,13 +30,23 @@ from pytree._tree.pruning import prune_misclass, prune_tree, snip_tree
 __all__ = [
     "break_factor",
     "cases_tree",
+    "class_center",
+    "combine",
     "cplot",
     "cv_tree",
     "datasets",
     "dec_tree",
+    "get_tree",
+    "grow",
+    "importance",
+    "margin",
+    "mds_plot",
     "meanvar",
     "misclass_tree",
+    "na_roughfix",
     "na_tree_replace",
+    "outlier",
+    "partial_plot",
     "partition_tree",
     "path_rpart",
     "plot2d_dt",
@@ -38,6 +56,9 @@ __all__ = [
     "prune_misclass",
     "prune_rpart",
     "prune_tree",
+    "random_forest",
+    "rf_impute",
+    "rfcv",
     "rnorm",
     "rpart",
     "rpart_control",
@@ -52,5 +73,9 @@ __all__ = [
     "tile_tree",
     "tree",
     "tree_control",
+    "treesize",
+    "tune_rf",
+    "var_imp_plot",
+    "var_used",
     "xpred_rpart",
 ]

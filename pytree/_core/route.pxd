@@ -1,6 +1,9 @@
 from pytree._core.split cimport Split
 
 
+cdef enum:
+    FROM_OUT = -1  # as the root for `descend`: each row starts at the node that `out` holds for it
+
 cdef struct Feed:  # one column of the rows to route
     const char* data
     Py_ssize_t stride

@@ -63,7 +63,8 @@ cdef void descend(
         first = group * LANES
         lanes = min(LANES, count - first)
         for i in range(lanes):
-            lane_row[i], lane_node[i] = rows[first + i] if rows else start + first + i, root
+            lane_row[i] = rows[first + i] if rows else start + first + i
+            lane_node[i] = out[first + i] if root == FROM_OUT else root
         moved = True
         while moved:  # a row that has stopped steps in place, which is cheaper than asking
             moved = False

@@ -321,10 +321,10 @@ cdef class ForestGrower(Grower):
         cdef int i, count = self.splitter.level_sides(cut)
         cdef int* sides = self.splitter.sides
         cdef const Table* table = &self.splitter.benches[0].table
+        cdef double middle
         if not self.criterion.classes:
-            split.unlisted = (
-                self.whole_mean - stats_at(self, node)[VALUE] > table.scores[table.order[cut.above - 1]]
-            )
+            middle = (table.scores[table.order[cut.above - 1]] + table.scores[table.order[cut.above]]) / 2
+            split.unlisted = HIGH if self.whole_mean - stats_at(self, node)[VALUE] > middle else LOW
         elif self.rows.columns.column[cut.column].n_levels <= MOST_LEVELS_IN_FULL:
             split.unlisted = HIGH
             if sides[count - 1] & 1 == LOW:

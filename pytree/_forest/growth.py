@@ -1,0 +1,144 @@
+"""Grow a forest's trees from arrays, in batches that may run anywhere."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytree._core.columns import Columns
+from pytree._core.nodes import Nodes
+from pytree._core.route import Router
+from pytree._core.rows import Rows
+from pytree._core.target import Target
+from pytree._forest.grower import ForestGrower, NoSplit
+from pytree._forest.left_out import Shuffler, route_marked
+from pytree._forest.sampler import Sampler, with_made_up_rows
+from pytree._forest.settings import UNSUPERVISED, Settings, grown_response
+from pytree._frame.schema import Design
+from pytree._parallel import count_threads, map_tasks
+from pytree._r.random import Stream
+
+Seeds = NDArray[np.uint64]
+
+_ROWS_IN_A_BATCH = 400_000  # over all its trees
+_LOCAL_CELLS_IN_A_BATCH = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that a batch needs but its seeds. `ranked` is None if each tree makes up rows of its own."""
+
+    settings: Settings
+    columns: list[NDArray[np.float64]]
+    n_levels: list[int]
+    ranked: Columns | None
+    response: NDArray[Any]
+    members: NDArray[np.int32]
+    starts: NDArray[np.int32]
+    chances: NDArray[np.float64] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some trees. Each array but `values`, which is by node, has the trees as its first axis.
+
+    `stops` is the leaf of each row that the tree left out, and -1 for a row that it drew.
+    """
+
+    nodes: Nodes
+    values: NDArray[Any]
+    draws: NDArray[np.int32] | None
+    stops: NDArray[np.int32]
+    gains: NDArray[np.float64]
+    rises: NDArray[np.float64] | None
+    local: NDArray[np.float64] | None
+
+
+def tree_seeds(stream: Stream, count: int, skip: int = 0) -> Seeds:
+    """A seed for each tree, from two draws of `stream`. More trees leave the first ones as they were."""
+    words = (stream.uniform(2) * 2**32).astype(np.uint32)
+    return np.random.SeedSequence(words).generate_state(skip + count, np.uint64)[skip:]
+
+
+def grow_batches(
+    design: Design, settings: Settings, seeds: Seeds, n_jobs: int | None
+) -> Generator[Batch, None, None]:
+    """The trees in order. Each depends on its seed alone."""
+    plan = _make_plan(design, settings, n_jobs)
+    n_rows, n_trees, threads = len(plan.response), len(seeds), count_threads(n_jobs)
+    most = _ROWS_IN_A_BATCH // max(n_rows, len(design.columns) * (settings.n_classes + 1))
+    if settings.local_imp:
+        most = min(most, _LOCAL_CELLS_IN_A_BATCH // (n_rows * len(design.columns)))
+    rounds = max(math.ceil(n_trees / max(most, 1) / threads), 3 if threads > 1 else 1)
+    count = n_trees if plan.ranked is None else min(n_trees, rounds * threads)
+    draws = int(settings.sampsize.sum())
+    work = n_trees * (
+        20.0 * min(draws, n_rows) * (settings.mtry + 8) * settings.n_perm + 5 * (n_rows + draws)
+    )
+    try:
+        batches = np.array_split(seeds, count)
+        yield from map_tasks(grow_batch, plan, batches, n_jobs=n_jobs, work=work, portable=True)
+    except NoSplit:
+        raise ValueError(
+            "30 samples in a row gave a tree with no split: either they held one class, or the columns "
+            "drawn did not vary; drop constant predictors, raise mtry, or give sampsize for each class"
+        ) from None
+
+
+def _make_plan(design: Design, settings: Settings, n_jobs: int | None) -> Plan:
+    response, weights = grown_response(design), design.weights
+    n_levels = [len(v.levels) if v.kind == "factor" else 0 for v in design.schema.predictors]
+    ranked = None
+    if settings.type != UNSUPERVISED:
+        ranked = _rank(design.columns, n_levels, settings, n_jobs)
+    members = np.arange(len(response)) if weights is None else np.flatnonzero(weights)
+    starts = np.array([0, len(members)])
+    if settings.strata is not None:
+        members = members[np.argsort(settings.strata[members], kind="stable")]
+        starts = np.searchsorted(settings.strata[members], np.arange(len(settings.sampsize) + 1))
+    chances = None if weights is None else weights[members] / weights.max()
+    if chances is not None and chances.min() == 1:
+        chances = None
+    members, starts = members.astype(np.int32), starts.astype(np.int32)
+    return Plan(settings, design.columns, n_levels, ranked, response, members, starts, chances)
+
+
+def _keeps_lists(settings: Settings, n_columns: int) -> bool:
+    """Whether dividing every column's sorted list at each node is cheaper than sorting the drawn ones."""
+    return n_columns <= 5 * settings.mtry
+
+
+def _rank(columns: list[Any], n_levels: list[int], settings: Settings, n_jobs: int | None) -> Columns:
+    return Columns(columns, len(columns[0]), n_levels, n_jobs, _keeps_lists(settings, len(columns)))
+
+
+def grow_batch(plan: Plan, seeds: Seeds) -> Batch:
+    settings, n_rows = plan.settings, len(plan.response)
+    if plan.ranked is None:
+        columns = with_made_up_rows(plan.columns, seeds[0])
+        plan = replace(plan, columns=columns, ranked=_rank(columns, plan.n_levels, settings, 1))
+    assert plan.ranked is not None
+    criterion = "gini" if settings.n_classes else "squares"
+    grower = ForestGrower(
+        Rows(plan.ranked),
+        Target(criterion, plan.response, settings.n_classes, np.empty(n_rows)),
+        Sampler(n_rows, plan.members, plan.starts, settings.sampsize, plan.chances, settings.replace),
+        settings.class_weights,
+        settings.mtry,
+        settings.nodesize,
+        -1 if settings.maxnodes is None else settings.maxnodes - 1,
+        n_rows * _keeps_lists(settings, len(plan.columns)),
+    )
+    nodes, values, draws, gains = grower.grow_trees(seeds)
+    router = Router(nodes, plan.columns, n_rows)
+    stops = route_marked(router, 0, draws == 0)
+    rises = local = None
+    if settings.importance:
+        shuffler = Shuffler(router, values, plan.response, settings.n_classes, settings.n_perm)
+        rises, local = shuffler.measure(stops, seeds, settings.local_imp)
+    return Batch(nodes, values, draws if settings.keep_inbag else None, stops, gains, rises, local)
