@@ -104,8 +104,8 @@ def _value_columns(fit: Rpart, leaves: NDArray[np.intp], digits: int) -> list[Co
         return [(name, format_numbers(r_round(fit.values[leaves], 10), digits))]
     shares = r_round(fit.probabilities[leaves], 10)
     if len(classes) == 2:
-        return [(name, [f"{share:.{digits}f}" for share in shares[:, 1].tolist()])]
-    cells = pad((f"{share:.{digits}f}".removeprefix("0") for share in shares.ravel().tolist()), right=True)
+        return [(name, [f"{share:.2f}" for share in shares[:, 1].tolist()])]
+    cells = pad((f"{share:.2f}".removeprefix("0") for share in shares.ravel().tolist()), right=True)
     width = len(cells[0])
     heading = "".join(f"{level[:width]:>{width}} " for level in classes)
     rows = [f"[{row}]" for row in in_rows(cells, len(classes), " ")]
@@ -142,7 +142,7 @@ def _ranges(
     def written(bounds: list[float | None]) -> list[str]:
         cuts = np.array([bound for bound in bounds if bound is not None])
         numbers = format_numbers((np.ceil(cuts) if kind else cuts) + 10.0 ** -(digits + 8), digits)
-        texts = map(variable.format_cut, cuts.tolist(), numbers)
+        texts = map(variable.format_cut, cuts.tolist(), map(str.strip, numbers))
         return ["" if bound is None else next(texts) for bound in bounds]
 
     bounds = list(
