@@ -1,0 +1,1 @@
+"""Gradient boosting, as in R's gbm package."""

@@ -1,0 +1,169 @@
+"""Losses of a class. Products are written in R's order, since their rounding decides later ties."""
+
+cimport cython
+from libc.math cimport exp, fabs, log
+
+from pytree._boost.losses.base cimport Data, Leaf, Loss, link_at, offset_at, ratio, weight_at
+
+
+cdef inline double logistic(double link) noexcept nogil:
+    return 1 / (1 + exp(-link))
+
+
+@cython.final
+cdef class Bernoulli(Loss):
+    def __init__(self, *data):
+        Loss.__init__(self, *data)
+        self.improvement_scale = 0.5
+
+    cdef double initial(self) noexcept nogil:
+        cdef const Data* data = &self.data
+        cdef double value = 0, above = 0, below = 0, chance
+        cdef int row, _
+        if not data.offset:
+            for row in range(self.n_train):
+                above += weight_at(data, row) * data.response[row]
+                below += weight_at(data, row)
+            return log(above / (below - above))
+        for _ in range(1000):
+            above = below = 0
+            for row in range(self.n_train):
+                chance = logistic(data.offset[row] + value)
+                above += weight_at(data, row) * (data.response[row] - chance)
+                below += weight_at(data, row) * chance * (1 - chance)
+            value += above / below
+            if not fabs(above / below) > 1e-4:
+                break
+        return value
+
+    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+        cdef Data data = self.data
+        cdef double link, chance, outcome
+        cdef int i
+        for i in range(count):
+            link, outcome = link_at(&data, start + i), data.response[start + i]
+            chance = logistic(link)
+            data.gradient[start + i] = outcome - chance
+            # log(1 + e^f) is max(f, 0) less the log of the likelier outcome's chance, which cannot overflow.
+            losses[i] = link + fabs(link) - 2 * (outcome * link + log(0.5 + fabs(chance - 0.5)))
+
+    cdef double leaf_value(self, const Leaf* leaf) noexcept nogil:
+        cdef Data data = self.data
+        cdef double above = 0, below = 0, weight, outcome, slope
+        cdef int i, row
+        for i in range(leaf.count):
+            row = leaf.rows[i]
+            weight, outcome, slope = weight_at(&data, row), data.response[row], data.gradient[row]
+            above += weight * slope
+            below += weight * (outcome - slope) * (1 - outcome + slope)
+        return ratio(above, below)
+
+
+@cython.final
+cdef class AdaBoost(Loss):
+    def __init__(self, *data):
+        Loss.__init__(self, *data)
+        self.direction = -1
+
+    cdef double initial(self) noexcept nogil:
+        cdef double ones = 0, zeros = 0
+        cdef int row
+        for row in range(self.n_train):
+            if self.data.response[row]:
+                ones += weight_at(&self.data, row) * exp(-offset_at(&self.data, row))
+            else:
+                zeros += weight_at(&self.data, row) * exp(offset_at(&self.data, row))
+        return 0.5 * log(ones / zeros)
+
+    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+        cdef Data data = self.data
+        cdef double sign
+        cdef int i
+        for i in range(count):
+            sign = 2 * data.response[start + i] - 1
+            losses[i] = exp(-sign * link_at(&data, start + i))
+            data.gradient[start + i] = -sign * losses[i]
+
+    cdef double leaf_value(self, const Leaf* leaf) noexcept nogil:
+        cdef double above = 0, below = 0, amount
+        cdef int i
+        for i in range(leaf.count):
+            amount = weight_at(&self.data, leaf.rows[i]) * self.data.gradient[leaf.rows[i]]
+            above -= amount
+            below += fabs(amount)
+        return ratio(above, below)
+
+
+cdef inline double hinge(double weight, double margin) noexcept nogil:
+    if margin < -1:
+        return -4 * weight * margin
+    return 0 if margin > 1 else weight * (1 - margin) * (1 - margin)
+
+
+@cython.final
+cdef class Huberized(Loss):
+    def __init__(self, *data):
+        Loss.__init__(self, *data)
+        self.direction = -1
+
+    cdef double initial(self) noexcept nogil:
+        cdef double ones = 0, zeros = 0
+        cdef int row
+        for row in range(self.n_train):
+            ones += weight_at(&self.data, row) * self.data.response[row]
+            zeros += weight_at(&self.data, row) * (1 - self.data.response[row])
+        return ones / zeros
+
+    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+        cdef Data data = self.data
+        cdef double sign, margin
+        cdef int i
+        for i in range(count):
+            sign = 2 * data.response[start + i] - 1
+            margin = sign * link_at(&data, start + i)
+            data.gradient[start + i], losses[i] = -2 * sign * min(max(1 - margin, 0), 2), hinge(1, margin)
+
+    cdef double leaf_value(self, const Leaf* leaf) noexcept nogil:
+        cdef Data data = self.data
+        cdef double above = 0, below = 0
+        cdef int i, row
+        for i in range(leaf.count):
+            row = leaf.rows[i]
+            above -= weight_at(&data, row) * data.gradient[row]
+            below += hinge(weight_at(&data, row), (2 * data.response[row] - 1) * link_at(&data, row))
+        return ratio(above, below)
+
+
+@cython.final
+cdef class Multinomial(Loss):
+    """The response holds class numbers, and there is no offset."""
+
+    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+        cdef const double* fit
+        cdef double* gradient
+        cdef Py_ssize_t k, own, stride = self.n_rows
+        cdef double total, shift
+        cdef int i
+        for i in range(count):
+            fit, gradient = self.data.fit + start + i, self.data.gradient + start + i
+            own, shift, total = <Py_ssize_t>self.data.response[start + i], fit[0], 0
+            for k in range(1, self.n_classes):
+                shift = max(shift, fit[k * stride])
+            if fabs(shift) < 600:  # R does not shift, so do it only where the powers would be out of range
+                shift = 0
+            for k in range(self.n_classes):
+                gradient[k * stride] = exp(fit[k * stride] - shift)
+                total += gradient[k * stride]
+            for k in range(self.n_classes):
+                gradient[k * stride] = (k == own) - gradient[k * stride] / total
+            losses[i] = log(total) + shift - fit[own * stride]
+
+    cdef double leaf_value(self, const Leaf* leaf) noexcept nogil:
+        cdef const double* gradient = self.data.gradient + <Py_ssize_t>self.working.which * self.n_rows
+        cdef double above = 0, below = 0, weight, slope
+        cdef int i
+        for i in range(leaf.count):
+            weight, slope = weight_at(&self.data, leaf.rows[i]), gradient[leaf.rows[i]]
+            above += weight * slope
+            below += weight * fabs(slope) * (1 - fabs(slope))
+        return above / (below if below > 0 else 1e-8)
