@@ -1,6 +1,12 @@
 """R's tree, rpart, randomForest, gbm and DecTree for Python."""
 
 from pytree import datasets
+from pytree._boost.dependence import interact_gbm
+from pytree._boost.diagnostics import basehaz_gbm, calibrate_plot
+from pytree._boost.fit import gbm, gbm_fit, gbm_more
+from pytree._boost.influence import permutation_test_gbm, relative_influence
+from pytree._boost.performance import gbm_perf
+from pytree._boost.report import pretty_gbm_tree
 from pytree._dectree.fit import dec_tree
 from pytree._dectree.plots import plot2d_dt, plot_dt
 from pytree._forest.diagnostics import class_center, margin, mds_plot, outlier
@@ -28,7 +34,9 @@ from pytree._tree.plots import cplot, partition_tree, tile_tree
 from pytree._tree.pruning import prune_misclass, prune_tree, snip_tree
 
 __all__ = [
+    "basehaz_gbm",
     "break_factor",
+    "calibrate_plot",
     "cases_tree",
     "class_center",
     "combine",
@@ -36,9 +44,14 @@ __all__ = [
     "cv_tree",
     "datasets",
     "dec_tree",
+    "gbm",
+    "gbm_fit",
+    "gbm_more",
+    "gbm_perf",
     "get_tree",
     "grow",
     "importance",
+    "interact_gbm",
     "margin",
     "mds_plot",
     "meanvar",
@@ -49,14 +62,17 @@ __all__ = [
     "partial_plot",
     "partition_tree",
     "path_rpart",
+    "permutation_test_gbm",
     "plot2d_dt",
     "plot_dt",
     "plotcp",
+    "pretty_gbm_tree",
     "printcp",
     "prune_misclass",
     "prune_rpart",
     "prune_tree",
     "random_forest",
+    "relative_influence",
     "rf_impute",
     "rfcv",
     "rnorm",

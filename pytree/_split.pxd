@@ -72,6 +72,7 @@ cdef class Splitter:
     cdef list memory
 
     cdef void load(self, Span* node, double centre) noexcept nogil
+    cdef void resume(self, Span* node, double weight, double total, double lightest) noexcept nogil
     cdef int search(self, const int* columns, int count, Pair* histograms=*) except -1 nogil
     cdef void fill(self, Pair* histograms, Pair* parents) noexcept nogil
     cdef int list_cuts(self, int column, double floor) except -1 nogil

@@ -115,8 +115,6 @@ cdef class Splitter:
         cdef const int* rows = self.rows.rows + node.start
         cdef int i, count = node.end - node.start
         cdef double weight, amount, total_weight = 0, total = 0, spread = 0, lightest = INFINITY
-        self.node, self.packed.rows, self.packed.count = node, rows, count
-        self.is_packed, self.stamp = False, 0
         clear(&criterion, self.total)
         for i in range(count):
             weight = weight_of(&criterion, rows[i])
@@ -128,9 +126,14 @@ cdef class Splitter:
                 amount = self.amounts[rows[i]] = weight * (criterion.response[rows[i]] - centre)
                 total += amount
                 spread += fabs(amount)
-        self.total[COUNT], self.total[WEIGHT] = count, total_weight
-        self.total[SUMS] += total
-        self.lightest, self.spread = lightest, spread / total_weight
+        self.resume(node, total_weight, self.total[SUMS] + total, lightest)
+        self.spread = spread / total_weight
+
+    cdef void resume(self, Span* node, double weight, double total, double lightest) noexcept nogil:
+        """As `load` without its pass, for a response whose sums are known. An ancestor's centre holds."""
+        self.node, self.packed.rows, self.packed.count = node, self.rows.rows + node.start, node.end - node.start
+        self.is_packed, self.stamp, self.given, self.lightest = False, 0, NULL, lightest
+        self.total[COUNT], self.total[WEIGHT], self.total[SUMS] = self.packed.count, weight, total
 
     cdef int search(self, const int* columns, int count, Pair* histograms=NULL) except -1 nogil:
         """Search `columns` (NULL for the first `count`) and return `n_best`, which is 0 if none has a cut.
@@ -424,14 +427,17 @@ cdef class Splitter:
         """One tally for each distinct value in the node. It lasts until the splitter is next called."""
         cdef const Column* column = &self.columns.column[number]
         cdef Bench* bench = &self.benches[0]
+        cdef Pair* cells = bench.cells
         cdef Pair* unused = bench.cells + BINS * self.packed.stride
         cdef const int* rows
         cdef int count
-        self.given = NULL
         if column.exact and self.is_binned(number):
-            self.ensure_packed()
-            fill_two(&self.packed, self.count_rows, column, bench.cells, column, unused)
-            collect_bins(&bench.table, self.criterion, column, bench.cells, self.packed.stride)
+            if self.given:
+                cells = self.given + <Py_ssize_t>number * BINS * self.packed.stride
+            else:
+                self.ensure_packed()
+                fill_two(&self.packed, self.count_rows, column, cells, column, unused)
+            collect_bins(&bench.table, self.criterion, column, cells, self.packed.stride)
             return &bench.table
         count = self.tally_rows(number, &rows, 0)
         if count > self.table_room and not (column.exact or column.n_levels):

@@ -84,7 +84,7 @@ cdef class Booster:
         self.stops = <int*>hold(memory, loss.reads_places * n * sizeof(int))
         self.sweeps = <Sweep*>hold(memory, MOST_SWEEPS * sizeof(Sweep))
         self.feeds = <Feed*>hold(memory, (p + 1) * sizeof(Feed)) + 1
-        self.feeds[-1] = Feed(<char*>&self.shrinkage, 0)  # leaves read any number
+        (self.feeds - 1)[0] = Feed(<char*>&self.shrinkage, 0)  # leaves read any number
         for j in range(p):
             self.feeds[j] = Feed(<char*>columns.column[j].values, sizeof(double))
         self.leaves, self.places = Buffer(f"V{sizeof(Leaf)}"), Buffer(np.int32)

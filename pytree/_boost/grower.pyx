@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.limits cimport INT_MAX
-from libc.string cimport memmove, memset
+from libc.string cimport memcpy, memmove, memset
 
 from pytree._boost.rounding cimport Node, scan_levels, scan_values
 from pytree._core.criteria cimport SUMS, WEIGHT, weight_of
@@ -217,7 +217,8 @@ cdef class BoostGrower(Grower):
         cdef int n_listed = self.choose_as_r(node, &best) if self.rounds_as_r else self.choose_first(node, &best)
         if best.column < 0:
             return False
-        facts.gain, facts.sides = best.gain, best.sides
+        facts.gain = best.gain
+        memcpy(facts.sides, best.sides, sizeof(best.sides))
         split.column, split.fallback = best.column, THIRD
         if self.rows.columns.column[best.column].n_levels:
             split.unlisted = HIGH

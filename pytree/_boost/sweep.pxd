@@ -44,7 +44,7 @@ cdef inline void plan_sweep(
 cdef inline void sweep_rows(const Sweep* sweep, int start, int count, uint8_t* at) noexcept nogil:
     """Move the rows that are `at` the sweep's node to its children."""
     cdef const uint16_t* keys = sweep.column.keys + start
-    cdef const uint8_t* children = sweep.children
+    cdef const uint8_t* children = &sweep.children[0]
     cdef uint8_t to[SWEPT_ROWS]
     cdef uint8_t node = sweep.node, low = sweep.split.child[LOW], missing = sweep.column.n_bins
     cdef uint8_t last_low = sweep.last_low, beside = node if sweep.doubtful else low, b, child
