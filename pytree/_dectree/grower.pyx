@@ -55,7 +55,8 @@ cdef class DecTreeGrower(Grower):
     ):
         cdef int j, p = search.splitter.columns.n_columns
         super().__init__(search.splitter, VALUE + search.splitter.criterion.n_sums)
-        self.search, self.resampler, self.eps, self.switch, self.advance = search, resampler, eps, switch, advance
+        self.search, self.resampler, self.advance = search, resampler, advance
+        self.eps, self.switch = eps, switch
         self.fewest_to_split, self.max_depth, self.divisions_left = minnobs + 1, maxdepth, maxdivide
         self.memory = []
         self.low = <double*>hold(self.memory, search.splitter.criterion.width * sizeof(double))
@@ -99,16 +100,17 @@ cdef class DecTreeGrower(Grower):
         else:
             stats[ENDING] = SMALL_GAIN
             return False
-        stats[THRESHOLD], stats[NUMBER], stats[QUANTIFICATIONS] = chosen.threshold, chosen.number, chosen.count
+        stats[THRESHOLD] = chosen.threshold
+        stats[NUMBER], stats[QUANTIFICATIONS] = chosen.number, chosen.count
         self.divisions_left -= 1
         return True
 
-    cdef int write_split(self, int node, const Division* division, const int* sides, int count) except -1 nogil:
+    cdef int write_split(self, int node, const Division* chosen, const int* sides, int count) except -1 nogil:
         cdef Split* split = split_at(self, node)
-        split.column = division.column
-        if self.rows.columns.column[division.column].n_levels:
+        split.column = chosen.column
+        if self.rows.columns.column[chosen.column].n_levels:
             return self.list_levels(split, sides, count)
-        split.kind, split.threshold = NUMERIC, division.threshold
+        split.kind, split.threshold = NUMERIC, chosen.threshold
         return 0
 
     cdef double tally_sides(self, int node) noexcept nogil:

@@ -141,13 +141,14 @@ cdef class LevelSearch:
         """
         cdef const Table* table = self.table
         cdef Py_ssize_t i, k, size = table.size, width = self.n_classes, rank = min(size, width)
-        cdef double expected, scale, sign, whole = table.total[WEIGHT]
+        cdef double observed, expected, scale, sign, along, whole = table.total[WEIGHT]
         matrix = np.empty((size, width))
         cdef double* residuals = <double*>address(matrix, np.float64, size * width)
         for i in range(size):
             for k in range(width):
                 expected = entry(table, i)[WEIGHT] * table.total[self.classes[k]] / whole
-                residuals[i * width + k] = (entry(table, i)[self.classes[k]] - expected) / sqrt(expected * whole)
+                observed = entry(table, i)[self.classes[k]]
+                residuals[i * width + k] = (observed - expected) / sqrt(expected * whole)
         vectors, values, _ = np.linalg.svd(matrix, full_matrices=False)
         cdef const double* axes = <double*>address(vectors, np.float64, size * rank)
         cdef const double* correlations = <double*>address(values, np.float64, rank)
@@ -157,9 +158,10 @@ cdef class LevelSearch:
             scale = max(whole - width, 1) / max(1 - correlations[k] * correlations[k], NEGLIGIBLE)
             sign = 0
             for i in range(size):
-                if not sign and fabs(axes[i * rank + k]) > NEGLIGIBLE:
-                    sign = -copysign(1, axes[i * rank + k])
-                self.variates[k * size + i] = sign * axes[i * rank + k] * sqrt(scale / entry(table, i)[WEIGHT])
+                along = axes[i * rank + k]
+                if not sign and fabs(along) > NEGLIGIBLE:
+                    sign = -copysign(1, along)
+                self.variates[k * size + i] = sign * along * sqrt(scale / entry(table, i)[WEIGHT])
         return min(self.method, rank)
 
     cdef int try_dichotomies(self) except -1 nogil:

@@ -49,6 +49,7 @@ cdef class Resampler:
     cdef bint elect(self) except -1 nogil:
         """Set `elected`, all but its gain, or return False if the resamples name no two sides."""
         cdef int repeat, j, column = 0, p = self.rows.columns.n_columns
+        cdef Py_ssize_t cells
         cdef double lead
         if not self.whole.node.sorted:
             self.whole.splitter.rows.sort(self.whole.node)
@@ -63,7 +64,8 @@ cdef class Resampler:
             if not self.part.score > 0:
                 continue
             self.rows.open_window(&self.root)
-            self.rows.team.run(filter_pass, <void*>self, self.n_drawn, <Py_ssize_t>self.root.end * self.n_drawn)
+            cells = <Py_ssize_t>self.root.end * self.n_drawn
+            self.rows.team.run(filter_pass, <void*>self, self.n_drawn, cells)
             self.root.sorted = True
             check_stop(self.rows.stop)
             if self.part.search(self.drawn, self.n_drawn, 0):
@@ -117,7 +119,8 @@ cdef class Resampler:
             out += counts[rows[i]] > 0
 
     cdef void count_vote(self, int repeat) noexcept nogil:
-        cdef int i, level, column = self.part.best.column, n_levels = self.rows.columns.column[column].n_levels
+        cdef int i, level, column = self.part.best.column
+        cdef int n_levels = self.rows.columns.column[column].n_levels
         cdef Ballot* ballot = &self.ballots[column]
         cdef const int* sides = self.part.levels.sides
         cdef Py_ssize_t agreement = 0

@@ -168,4 +168,4 @@ def _draw_grid(ax: Axes, view: TreeView, columns: list[int], limits: Floats, ngr
         colors = to_rgba_array(series_colors(len(view.classes)))[predicted.astype(np.intp)]
     else:
         colors = colormaps["Greys"](0.25 + 0.75 * Normalize()(predicted))
-    ax.scatter(*places, s=min(100 / ngrid, 6), c=colors, alpha=0.45, linewidths=0, zorder=0.5)
+    ax.scatter(places[0], places[1], s=min(100 / ngrid, 6), c=colors, alpha=0.45, linewidths=0, zorder=0.5)

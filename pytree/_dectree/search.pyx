@@ -106,7 +106,7 @@ cdef class NodeSearch:
             self.best = Division(cut.gain, cut.upper, cut.column, -1, 0)
 
     cdef void merge_entries(self, int number, int member) noexcept nogil:
-        """Make the member's table, with as equal a number of the node's distinct values in each entry as can be."""
+        """Make the member's table, whose entries share the node's distinct values as equally as they can."""
         cdef Criterion criterion = self.splitter.criterion[0]
         cdef Column column = self.splitter.columns.column[number]
         cdef Table* table = &self.mergers[member].table

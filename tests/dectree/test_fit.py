@@ -1,9 +1,11 @@
 """The arguments, components, printouts and plots of `dec_tree`."""
 
+import _thread
 import copy
 import dataclasses
 import inspect
 import pickle
+import threading
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -23,9 +25,11 @@ def test_the_signature_is_that_of_the_help_page():
         "y X impfuncname='gini' majestic=0 method=4 app=0 maxapp=12 maxncut=50 switch=0 eps=0 minnobs=1 "
         "maxdepth=10 maxdivide=500 minp=0.0001 nrep_m=50 psample_m=100 rf=0 nxvar_m=None r_s_m=None "
         "min_left_m=0.5 max_right_m=0.5 minnobs_m=10 title='' print=1 plot=0 debug=0"
-    ).split()
+    )
     parameters = inspect.signature(dec_tree).parameters
-    assert [*parameters][:2] + [f"{p.name}={p.default!r}" for p in parameters.values()][2:26] == wanted
+    assert [*parameters][:2] + [f"{p.name}={p.default!r}" for p in parameters.values()][
+        2:26
+    ] == wanted.split()
     assert all(parameters[name].default == value for name, value in dataclasses.asdict(Settings()).items())
 
 
@@ -152,6 +156,18 @@ def test_a_very_deep_tree():
     x = np.arange(3000)
     fit = dec_tree(pd.Categorical(x % 2), {"x": x}, maxdepth=None, maxdivide=None, maxncut=None, print=0)
     assert fit.max_depth == 2999 and fit.tprecision == 1 and fit.node[-1].set.tolist() == [2999]
+
+
+@pytest.mark.parametrize("settings", [{"majestic": 1, "nrep_m": 10**6, "method": 1}, {"maxapp": 20}])
+def test_an_interrupt_ends_a_search_of_many_minutes(settings):
+    y, g = np.random.default_rng(0).integers([20, 5000], size=(20_000, 2)).T
+    y, X = pd.Categorical(y), {"g": pd.Categorical(g)}
+    timer = threading.Timer(0.3, _thread.interrupt_main)
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        dec_tree(y, X, **settings)
+    timer.join()
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("pytree")]
 
 
 def test_extreme_values():
