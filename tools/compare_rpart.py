@@ -22,7 +22,7 @@ CONTROLS = [
     {"surrogatestyle": 1},
     {"usesurrogate": 0, "xval": 0},
     {"usesurrogate": 1, "xval": 0, "maxsurrogate": 1},
-    {"maxsurrogate": 0, "maxcompete": 1},
+    {"maxsurrogate": 0, "maxcompete": 2},
     {"maxdepth": 3, "minbucket": 4, "xval": 5},
 ]
 
@@ -55,7 +55,7 @@ answer <- function(data, newdata, settings, seed) {
     set.seed(seed)
     out$xpred <- unname(xpred.rpart(fit, 3))
   }
-  out$rules <- tryCatch(printed(rpart.rules(fit, cover = TRUE)), error = function(e) NULL)
+  if (!any(sapply(data, is.ordered))) out$rules <- printed(rpart.rules(fit, cover = TRUE))
   out
 }
 """
@@ -79,6 +79,8 @@ def make(seed: int) -> Problem:
             data["y"], data["t"] = (life <= data["t"]).astype(float), np.minimum(life, data["t"])
     weighted = bool(rng.random() < 0.3)
     data["w"] = rng.integers(0, 4, size) if rng.random() < 0.5 else rng.uniform(0.5, 3, size)
+    if parms.get("split") == "information":  # R skips cuts if a difference of weights rounds below 0
+        data["w"] = np.round(data["w"] * 1024) / 1024
     response = {"poisson": "cbind(t, y)", "exp": "Surv(t, y)"}.get(method, "y")
     problem.data = data
     problem.settings = {

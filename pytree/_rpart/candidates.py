@@ -14,7 +14,7 @@ from pytree._frame.schema import Variable
 from pytree._r.text import collation_key
 from pytree._rpart.methods import Doubles
 
-PRIMARY, COMPETITOR, SURROGATE = range(3)  # grower.pyx has the same numbers
+PRIMARY, COMPETITOR, SURROGATE = range(3)  # placing.pxd has the same numbers
 LEFT, ABSENT, RIGHT = 1, 2, 3  # the ways of a level in `csplit`
 
 

@@ -14,13 +14,13 @@ from pytree._checks import flag, reject_unknown, warn
 from pytree._formula.vector import listed
 from pytree._frame.model_frame import caller_scope, formula_design
 from pytree._frame.schema import Design
-from pytree._model import describe_call
+from pytree._model import describe_call, rank_columns, warn_of_approximation
 from pytree._progress import Progress
 from pytree._r.random import stream_for
 from pytree._rpart.candidates import Candidates, csplit_width, for_new_rows
 from pytree._rpart.complexity import NSPLIT, assign_folds, held_out_errors, tabulate
 from pytree._rpart.control import SETTINGS, Control, merge_control
-from pytree._rpart.growth import RISK, TALLY, VALUE, WEIGHT, WHOLE, Grown, Job, grow_trees, rank_columns
+from pytree._rpart.growth import RISK, TALLY, VALUE, WEIGHT, WHOLE, Grown, Job, grow_trees
 from pytree._rpart.methods import Doubles, choose_method, nonnegative, outcome_of, read_parameters
 from pytree._rpart.model import Rpart
 
@@ -139,8 +139,7 @@ def fit_design(
     )
     job = Job(rank_columns(design, n_jobs, presort=folds is not None), outcome, control, costs, folds, n_jobs)
     grown, table, complexity = _grow_and_validate(job, progress)
-    if names := [design.schema.names[column] for column in grown.approximated]:
-        warn(f"{listed(names)} has too many levels to try every subset; the search is exact up to 24 levels")
+    warn_of_approximation(design.schema, grown.approximated)
     if len(grown.nodes) == 1:
         warn(f"the tree is a single node, because {_why_no_split(job, grown)}")
     candidates, predictors = Candidates.of(grown.candidates), design.schema.predictors

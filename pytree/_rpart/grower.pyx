@@ -5,14 +5,24 @@ from libc.math cimport INFINITY, NAN, fabs
 from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
-from pytree._core.criteria cimport impurity, weight_of
+from pytree._core.columns cimport Column, is_missing
+from pytree._core.criteria cimport impurity
 from pytree._core.finder cimport Cut
 from pytree._core.grow cimport Grower, midpoint, span_at, split_at, stats_at
 from pytree._core.memory cimport Buffer, address, hold
 from pytree._core.rows cimport Rows, Span
-from pytree._core.split cimport HIGH, LEAF, LOW, NEITHER, NUMERIC, Split, leaf_at, side_of
+from pytree._core.split cimport HIGH, LEAF, LOW, NEITHER, NUMERIC, Split, leaf_at
 from pytree._core.target cimport Target
-from pytree._rpart.scoring cimport ANOVA, CLASS, RATE, RISK, TALLY, VALUE, Scorer, weight_at
+from pytree._rpart.placing cimport (
+    COMPETITOR,
+    PRIMARY,
+    SURROGATE,
+    Candidate,
+    assign_sides,
+    follow_surrogates,
+    orient,
+)
+from pytree._rpart.scoring cimport ANOVA, CLASS, RATE, RISK, TALLY, VALUE, Scorer
 from pytree._rpart.surrogates cimport Mimic, SurrogateSearch
 from pytree._rpart.ties cimport MOST_ROWS_SCORED, Balance, score_factor, score_ordered
 from pytree._split cimport Splitter
@@ -21,17 +31,6 @@ import numpy as np
 
 from pytree._core.nodes import SPLIT
 
-
-cdef enum:  # candidates.py has the same numbers
-    PRIMARY
-    COMPETITOR
-    SURROGATE
-
-cdef struct Candidate:
-    Split split
-    double improve, adj
-    int node, count
-    uint8_t role, low_is_left
 
 cdef struct State:  # of a node; it follows the scorer's numbers
     double complexity, bound
@@ -66,19 +65,21 @@ cdef class RpartGrower(Grower):
     cdef Balance balance
     cdef const uint8_t* held
     cdef int* rider_stops  # by row of the data
-    cdef int* lacking  # the node's rows and riders that the primary split cannot place
+    cdef int* lacking  # the node's rows and riders that the primary split leaves to the surrogates
     cdef double* scores  # for each column, its tie score, or NaN until that is needed
     cdef double* costs
-    cdef double sent[2]  # the weight on each side of the split last applied
     cdef double penalty, highest_cost, lowest_cost
     cdef int minsplit, maxdepth, maxcompete, maxsurrogate, usesurrogate
     cdef object stop_array
     cdef list memory
 
-    def __init__(self, Rows rows, Rows riders, held, Target target, Scorer scorer, control, costs, double penalty):
+    def __init__(
+        self, Rows rows, Rows riders, held, Target target, Scorer scorer, control, costs, double penalty
+    ):
         cdef Py_ssize_t n = rows.columns.n_rows, p = rows.columns.n_columns
         cdef int minbucket = max(1, min(control.minbucket, n))
-        super().__init__(Splitter(rows, target, minbucket), scorer.width + sizeof(State) // sizeof(double) + 1)
+        cdef int numbers = scorer.width + sizeof(State) // sizeof(double)
+        super().__init__(Splitter(rows, target, minbucket), numbers)
         self.scorer, self.riders, self.penalty, self.fewest_to_split = scorer, riders, penalty, 2 * minbucket
         self.minsplit, self.maxdepth = min(control.minsplit, n + 1), min(control.maxdepth, n)
         self.maxcompete = min(control.maxcompete, p) if held is None else 0
@@ -218,95 +219,95 @@ cdef class RpartGrower(Grower):
         candidate.improve = cut.gain * (2 if self.scorer.method == RATE else 1)
         if self.scorer.method == ANOVA:
             candidate.improve /= self.risk(node)
-        self.orient(node, candidate)
+        cdef const Span* span = span_at(self, node)
+        cdef const int* rows = self.rows.rows + span.start
+        cdef int count = span.end - span.start
+        cdef uint8_t* sides = self.rows.side if role == PRIMARY else self.riders.side  # which is idle now
+        assign_sides(&candidate.split, <int*>self.levels.data, self.rows.columns.column, rows, count, sides)
+        orient(candidate, self.splitter.criterion, self.splitter.amounts, rows, count, sides)
         if role == PRIMARY:
             split_at(self, node)[0] = candidate.split
             span_at(self, node).high_first = not candidate.low_is_left
         return 0
 
-    cdef void orient(self, int node, Candidate* candidate) noexcept nogil:
-        """Count the rows that a split places, and find its left side: that with the lower mean.
-
-        The primary split also gives each row its side, and weighs the sides.
-        """
-        cdef Split split = candidate.split
-        cdef const double* values = self.rows.columns.column[split.column].values
-        cdef const int* classes = self.scorer.classes
-        cdef const int* levels = <int*>self.levels.data
-        cdef double[3] sums = [0, 0, 0], masses = [0, 0, 0], weights = [0, 0, 0]
-        cdef double mass
-        cdef int i, row, side, count = 0
-        cdef bint primary = candidate.role == PRIMARY
-        for i in range(span_at(self, node).start, span_at(self, node).end):
-            row = self.rows.rows[i]
-            side, mass = side_of(&split, levels, values[row]), weight_of(self.splitter.criterion, row)
-            sums[side] += mass * classes[row] if classes else self.splitter.amounts[row]
-            masses[side] += mass
-            count += side != NEITHER
-            if primary:
-                self.rows.side[row] = side
-                weights[side] += weight_at(self.scorer, row)
-        cdef double margin = 1e-10 if classes else 0
-        candidate.low_is_left = sums[LOW] / masses[LOW] < sums[HIGH] / masses[HIGH] - margin
-        candidate.count = count
-        if primary:
-            self.sent[LOW], self.sent[HIGH] = weights[LOW], weights[HIGH]
-
     cdef int send(self, int node) except -1 nogil:
         cdef Span children[3]
         cdef Span* riders = &self.state(node).riders
-        cdef int i, row, first = self.candidates.size, count = self.find_lacking(node)
-        cdef int right = LOW if span_at(self, node).high_first else HIGH, majority = NEITHER
-        if self.maxsurrogate and (not self.held or (count and self.usesurrogate)):
-            self.keep_surrogates(node, count)
-        if self.maxsurrogate and fabs(self.sent[LOW] - self.sent[HIGH]) > 1e-10 * (self.sent[LOW] + self.sent[HIGH]):
-            majority = self.sent[HIGH] > self.sent[LOW]
-        for i in range(count if self.usesurrogate else 0):
-            row = self.lacking[i]
-            self.rows.side[row] = self.follow_surrogates(row, first, not span_at(self, node).high_first)
-            if self.rows.side[row] == NEITHER and self.usesurrogate == 2:
-                self.rows.side[row] = right if majority == NEITHER and self.is_held(row) else majority
+        cdef int i, count = self.find_lacking(node)
+        cdef bint needed = count and self.usesurrogate
+        if needed or not self.held:
+            self.surrogates.cast_votes()
+            i = self.keep_surrogates(node, count) if self.maxsurrogate else 0
+            if needed:
+                self.place_lacking(count, i, not span_at(self, node).high_first)
         for i in range(riders.start, riders.end):
             self.riders.side[self.riders.rows[i]] = self.rows.side[self.riders.rows[i]]
         self.riders.divide(riders, INT_MAX, children)
         return 0
 
     cdef int find_lacking(self, int node) noexcept nogil:
-        """Apply the primary split to the riders, and list every row that it leaves without a side."""
+        """Apply the primary split to the riders, and list the rows that are left to the surrogates.
+
+        A row of weight 0 whose level the split does not list stays at the node, as in R.
+        """
         cdef const Split* split = split_at(self, node)
-        cdef const double* values = self.rows.columns.column[split.column].values
+        cdef const Column* columns = self.rows.columns.column
+        cdef const Span* riders = &self.state(node).riders
+        cdef const int* rows = self.rows.rows
         cdef uint8_t* sides = self.rows.side
-        cdef int i, row, count = 0
-        if self.rows.columns.column[split.column].has_missing:
+        cdef int* lacking = self.lacking
+        cdef int i, row, size = riders.end - riders.start, count = 0
+        if columns[split.column].has_missing:
             for i in range(span_at(self, node).start, span_at(self, node).end):
-                row = self.lacking[count] = self.rows.rows[i]
+                row = lacking[count] = rows[i]
                 count += sides[row] == NEITHER
-        for i in range(self.state(node).riders.start, self.state(node).riders.end):
-            row = self.lacking[count] = self.riders.rows[i]
-            sides[row] = side_of(split, <int*>self.levels.data, values[row])
-            count += sides[row] == NEITHER
+        rows = self.riders.rows + riders.start
+        assign_sides(split, <int*>self.levels.data, columns, rows, size, sides)
+        for i in range(size):
+            row = lacking[count] = rows[i]
+            if sides[row] == NEITHER:
+                count += self.is_held(row) or is_missing(&columns[split.column], row)
         return count
 
+    cdef void place_lacking(self, int count, int n_surrogates, bint low_is_left) noexcept nogil:
+        cdef Candidate* surrogates = <Candidate*>self.candidates.data + self.candidates.size - n_surrogates
+        cdef const int* levels = <int*>self.levels.data
+        cdef int i, row, side, majority = self.surrogates.heavier_side() if self.maxsurrogate else NEITHER
+        for i in range(count):
+            row = self.lacking[i]
+            side = follow_surrogates(
+                surrogates, n_surrogates, levels, self.rows.columns.column, row, low_is_left
+            )
+            if side == NEITHER and self.usesurrogate == 2:
+                side = majority
+                if side == NEITHER and self.is_held(row):
+                    side = HIGH if low_is_left else LOW
+            self.rows.side[row] = side
+
     cdef int keep_surrogates(self, int node, int n_lacking) except -1 nogil:
+        """Add the node's surrogates to the candidates, and count them."""
         cdef const Span* riders = &self.state(node).riders
         cdef bint low_is_left = not span_at(self, node).high_first
+        cdef int place, n_levels
+        cdef int count = self.surrogates.search(split_at(self, node).column, low_is_left, self.maxsurrogate)
         cdef const Mimic* mimic
         cdef Candidate* candidate
         cdef Cut cut
-        cdef int place, primary = split_at(self, node).column
-        for place in range(self.surrogates.search(primary, self.sent, low_is_left, self.maxsurrogate)):
+        for place in range(count):
             cut.column = self.surrogates.ranked[place]
-            mimic, candidate = &self.surrogates.mimics[cut.column], self.add_candidate(node, cut.column, SURROGATE)
+            mimic = &self.surrogates.mimics[cut.column]
+            candidate = self.add_candidate(node, cut.column, SURROGATE)
             candidate.improve, candidate.adj = mimic.agree, mimic.adj
             candidate.low_is_left = low_is_left != mimic.crossed
             if self.rows.columns.column[cut.column].n_levels:
-                self.list_levels(&candidate.split, self.surrogates.sides, self.surrogates.level_sides(cut.column))
+                n_levels = self.surrogates.level_sides(cut.column)
+                self.list_levels(&candidate.split, self.surrogates.sides, n_levels)
                 continue
             cut.lower, cut.upper = mimic.lower, mimic.upper
             self.narrow(&cut, self.lacking, n_lacking)
             self.narrow(&cut, self.riders.rows + riders.start, riders.end - riders.start)
             candidate.split.threshold = midpoint(&cut)
-        return 0
+        return count
 
     cdef void narrow(self, Cut* cut, const int* rows, int count) noexcept nogil:
         """Rows that had no vote still divide a surrogate's gap, and the lowest part of it wins."""
@@ -315,20 +316,6 @@ cdef class RpartGrower(Grower):
         for i in range(count):
             if (cut.lower < values[rows[i]]) & (values[rows[i]] < cut.upper) and not self.is_held(rows[i]):
                 cut.upper = values[rows[i]]
-
-    cdef int follow_surrogates(self, int row, int first, bint low_is_left) noexcept nogil:
-        """The primary's side to which the first surrogate that can place the row sends it."""
-        cdef Candidate* candidate
-        cdef int i, side
-        for i in range(first, self.candidates.size):
-            candidate = <Candidate*>self.candidates.data + i
-            side = side_of(
-                &candidate.split, <int*>self.levels.data, self.rows.columns.column[candidate.split.column].values[row]
-            )
-            if side != NEITHER:
-                candidate.count += 1
-                return side ^ (candidate.low_is_left != low_is_left)
-        return NEITHER
 
     cdef int close(self, int node) except -1 nogil:
         cdef State* state = self.state(node)
@@ -373,7 +360,9 @@ cdef class RpartGrower(Grower):
         cdef double* complexity = <double*>address(arrays[2], np.float64, size)
         for node in range(size):
             parent[node], sizes[node] = span_at(self, node).parent, self.state(node).size
-            complexity[node] = min(self.state(node).complexity, complexity[parent[node]] if node else INFINITY)
+            complexity[node] = self.state(node).complexity
+            if node:
+                complexity[node] = min(complexity[node], complexity[parent[node]])
         return arrays
 
     def kept(self):

@@ -15,7 +15,6 @@ from pytree._core.nodes import Nodes
 from pytree._core.rows import Rows
 from pytree._core.target import Target
 from pytree._core.team import Team
-from pytree._frame.schema import Design
 from pytree._parallel import count_threads, helpers, map_tasks
 from pytree._progress import Progress
 from pytree._rpart.control import Control
@@ -93,11 +92,6 @@ class Fold(NamedTuple):
     rows: Positions
     stops: Positions
     share: float
-
-
-def rank_columns(design: Design, n_jobs: int | None, presort: bool) -> Columns:
-    n_levels = [len(v.levels) if v.kind == "factor" else 0 for v in design.schema.predictors]
-    return Columns(design.columns, design.n_rows, n_levels, n_jobs, presort)
 
 
 def _positions(mask: NDArray[np.bool_]) -> Positions:

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from pytree._checks import choice, flag, number
 from pytree._frame.model_frame import caller_scope
+from pytree._model import rank_columns
 from pytree._progress import Progress
 from pytree._r.numbers import format_numbers
 from pytree._r.random import stream_for
 from pytree._rpart.complexity import CP, XERROR, XSTD, assign_folds, between, require_fold
 from pytree._rpart.control import checked_xval
-from pytree._rpart.growth import VALUE, Fold, Job, grow_trees, rank_columns
+from pytree._rpart.growth import VALUE, Fold, Job, grow_trees
 from pytree._rpart.methods import Doubles
 from pytree._rpart.report import require_rpart
 

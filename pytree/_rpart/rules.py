@@ -16,8 +16,7 @@ from pytree._model import Printed, record
 from pytree._r.numbers import format_numbers, r_round
 from pytree._r.text import escape, pad
 from pytree._rpart.report import checked_digits, require_rpart
-from pytree._view.box_text import _whole_numbers as whole_numbers
-from pytree._view.box_text import in_rows
+from pytree._view.box_text import in_rows, whole_numbers
 from pytree._view.conditions import Condition, leaf_conditions
 
 if TYPE_CHECKING:

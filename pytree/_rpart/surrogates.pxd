@@ -41,10 +41,11 @@ cdef class SurrogateSearch:
     cdef int n_binned
     cdef list memory
 
-    cdef int search(self, int primary, const double* weight, bint low_is_left, int most) noexcept nogil
+    cdef void cast_votes(self) noexcept nogil
+    cdef int heavier_side(self) noexcept nogil
+    cdef int search(self, int primary, bint low_is_left, int most) noexcept nogil
     cdef int level_sides(self, int column) noexcept nogil
 
-    cdef void cast_votes(self) noexcept nogil
     cdef int rank(self, int count, int most) noexcept nogil
     cdef void search_pair(self, int first, int member) noexcept nogil
     cdef void search_sorted(self, int column, int member) noexcept nogil

@@ -85,12 +85,10 @@ cdef class SurrogateSearch:
             self.desks[i].entries = self.desks[i].bins + 2 * BINS
             self.desks[i].values = <double*>hold(memory, room * sizeof(double))
 
-    cdef int search(self, int primary, const double* weight, bint low_is_left, int most) noexcept nogil:
+    cdef int search(self, int primary, bint low_is_left, int most) noexcept nogil:
         """List in `ranked` up to `most` columns that beat the majority, best first, and count them."""
         cdef int column, p = self.splitter.columns.n_columns, end = p - 1
-        self.weight[LOW], self.weight[HIGH], self.low_is_left = weight[LOW], weight[HIGH], low_is_left
-        self.tolerance, self.n_binned = 1e-10 * (weight[LOW] + weight[HIGH]), 0
-        self.cast_votes()
+        self.low_is_left, self.n_binned = low_is_left, 0
         for column in range(p):
             self.mimics[column].adj = 0
             if column == primary:
@@ -106,19 +104,28 @@ cdef class SurrogateSearch:
         return self.rank(p, most)
 
     cdef void cast_votes(self) noexcept nogil:
+        """Take note of the primary split, which comes before all else."""
         cdef const int* rows = self.splitter.rows.rows
         cdef const unsigned char* sides = self.splitter.rows.side
         cdef const double* weights = self.weights
-        cdef double[3] signs = [1, -1, 0]
-        cdef double weight
+        cdef double* votes = self.votes
+        cdef Packed packed = self.packed
+        cdef double[3] signs = [1, -1, 0], lows = [1, 0, 0], highs = [0, 1, 0]
+        cdef double weight, low = 0, high = 0
         cdef int i, row, side, count = 0
         for i in range(self.splitter.node.start, self.splitter.node.end):
-            row = rows[i]
+            row = self.voters[count] = rows[i]
             side, weight = sides[row], weights[row] if weights else 1
-            self.votes[row] = signs[side] * weight
-            self.voters[count], self.packed.slots[count], self.packed.pairs[count] = row, side, Pair(weight, 1)
+            votes[row], packed.slots[count], packed.pairs[count] = signs[side] * weight, side, Pair(weight, 1)
+            low += lows[side] * weight
+            high += highs[side] * weight
             count += side != NEITHER
-        self.packed.count = count
+        self.packed.count, self.weight[LOW], self.weight[HIGH] = count, low, high
+        self.tolerance = 1e-10 * (low + high)
+
+    cdef int heavier_side(self) noexcept nogil:
+        cdef double lead = self.weight[LOW] - self.weight[HIGH]
+        return NEITHER if fabs(lead) <= self.tolerance else lead < 0
 
     cdef int rank(self, int count, int most) noexcept nogil:
         cdef Mimic* mimic
@@ -142,8 +149,9 @@ cdef class SurrogateSearch:
         return size
 
     cdef double majority(self, const Mimic* mimic) noexcept nogil:
-        cdef const double* weight = &mimic.weight[0] if self.among_present else &self.weight[0]
-        return max(weight[LOW], weight[HIGH])
+        if self.among_present:
+            return max(mimic.weight[LOW], mimic.weight[HIGH])
+        return max(self.weight[LOW], self.weight[HIGH])
 
     cdef void begin(self, Mimic* mimic, const Entry* missing) noexcept nogil:
         """Set the totals of the rows that have a value, and the agreement to beat."""
@@ -248,7 +256,8 @@ cdef class SurrogateSearch:
             return
         cdef Scratch* scratch = &self.splitter.rows.scratch[member]
         cdef const int* rows = scratch.rows
-        cdef int count = gather(column, alive, &self.packed, self.splitter.marks, self.splitter.stamp, scratch)
+        cdef const char* marks = self.splitter.marks  # the splitter marks any node whose columns it bins
+        cdef int count = gather(column, alive, &self.packed, marks, self.splitter.stamp, scratch)
         while start < count:
             first = b = bin_of(column, rows[start])
             while alive[b]:

@@ -105,7 +105,8 @@ cdef inline double score_factor(
         place = i if cut.subset else splitter.benches[0].table.order[i]
         if splitter.sides[place] & 1 == LOW:
             memset(balance.term, 0, balance.width * sizeof(double))
-            add_rows(balance, scorer, balance.term, rows + starts[place], starts[place + 1] - starts[place], 1)
+            count = starts[place + 1] - starts[place]
+            add_rows(balance, scorer, balance.term, rows + starts[place], count, 1)
             for k in range(balance.width):
                 balance.near[k] += balance.term[k]
                 balance.far[k] -= balance.term[k]

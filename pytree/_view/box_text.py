@@ -118,7 +118,7 @@ def branch_texts(
         at: replace(predictors[at], levels=tuple(_shortened(predictors[at].levels, faclen))) for at in names
     }
     numeric = [at for at in names if not (predictors[at].is_factor or predictors[at].is_time)]
-    rounded = {at: _whole_numbers(columns[at]) for at in numeric} if roundint and len(columns) else {}
+    rounded = {at: whole_numbers(columns[at]) for at in numeric} if roundint and len(columns) else {}
     precision = _cut_digits(view, digits, rounded)
     texts = {}
     for node, condition in node_conditions(view).items():
@@ -163,7 +163,7 @@ def _shortened(labels: Sequence[str], length: int) -> list[str]:
     return list(labels)
 
 
-def _whole_numbers(column: np.ndarray) -> str | None:
+def whole_numbers(column: np.ndarray) -> str | None:
     """Whether a predictor's values are all "binary", or else "whole"."""
     values = column[np.isfinite(column)]
     if (values != np.rint(values)).any():
