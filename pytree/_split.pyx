@@ -220,6 +220,8 @@ cdef class Splitter:
         """Whether a column is searched through its histogram."""
         cdef const Column* column = &self.columns.column[number]
         cdef Py_ssize_t size = self.packed.count, stride = self.packed.stride
+        if column.exact and self.node.sorted and self.rows.list_of[number] >= 0:
+            return column.n_bins * 8 <= size  # else the scan of its list is the cheaper
         if column.exact:
             return self.given or column.n_bins * stride <= 3 * size + 16
         if column.n_levels or self.node.sorted or not self.can_screen:

@@ -6,6 +6,7 @@ from pytree._core.criteria cimport (
     COUNT,
     ENTROPY,
     GINI,
+    POISSON,
     SQUARES,
     SUMS,
     WEIGHT,
@@ -22,6 +23,10 @@ cdef struct Squares:
     double mean
     double excess  # the low side's sum, less its share; the gain is excess^2 * weight / (low * high)
 
+cdef struct Rates:  # the gain never exceeds Pearson's statistic, which is that of Squares over the mean
+    double mean
+    double events
+
 cdef struct Gini:
     double low_squares, high_squares  # of the class weights
     double whole  # the same of all rows, over their weight
@@ -37,6 +42,7 @@ cdef struct Plain:  # any criterion, with no test before the gain
 
 ctypedef fused Running:
     Squares
+    Rates
     Gini
     Entropy
     Plain
@@ -50,6 +56,8 @@ cdef inline void begin(Running* run, const Finder* finder, const double* low, do
     if Running is Squares:
         run.mean = total[SUMS] * finder.base
         run.excess = low[SUMS] - low[WEIGHT] * run.mean
+    elif Running is Rates:
+        run.mean, run.events = total[SUMS] / weight, low[SUMS]
     elif Running is Gini:
         run.low_squares = run.high_squares = run.whole = 0
         for k in range(SUMS, criterion.width):
@@ -74,6 +82,8 @@ cdef inline void move(
     cdef int k
     if Running is Squares:
         run.excess += amounts[row] - weight * run.mean
+    elif Running is Rates:
+        run.events += amounts[row]
     elif Running is Plain:
         add_row(criterion, low, amounts, row)
     else:
@@ -93,6 +103,8 @@ cdef inline double hurdle_for(Running* run, const Finder* finder) noexcept nogil
     """The bar, in the form that `may_reach` tests."""
     if Running is Squares:
         return finder.bar * finder.base
+    elif Running is Rates:
+        return finder.bar * run.mean / finder.total[WEIGHT]
     elif Running is Gini:
         return finder.bar + run.whole
     elif Running is Entropy:
@@ -106,6 +118,8 @@ cdef inline bint may_reach(
 ) noexcept nogil:
     if Running is Squares:
         return run.excess * run.excess >= hurdle * low * high
+    elif Running is Rates:
+        return (run.events - low * run.mean) * (run.events - low * run.mean) >= hurdle * low * high
     elif Running is Gini:
         return run.low_squares * high + run.high_squares * low + run.slack >= hurdle * low * high
     elif Running is Entropy:
@@ -149,6 +163,8 @@ cdef inline void scan_with(
             gained = run.excess * run.excess * whole / (low_weight * high_weight)
         else:
             low[WEIGHT] = low_weight
+            if Running is Rates:
+                low[SUMS] = run.events
             gained = gain(finder.criterion, low, total, finder.base)
         if gained >= finder.bar:
             offer(finder, gained, row, rows[i + 1], 0)
@@ -161,11 +177,14 @@ cdef inline void scan_rows(
 ) noexcept nogil:
     """Offer the cuts between sorted `rows`. `low` tallies the rows before them, and is spoilt."""
     cdef Squares squares
+    cdef Rates rates
     cdef Gini gini
     cdef Entropy entropy
     cdef Plain plain
     if finder.criterion.kind == SQUARES:
         scan_with(&squares, finder, column, amounts, rows, count, low, spare)
+    elif finder.criterion.kind == POISSON:
+        scan_with(&rates, finder, column, amounts, rows, count, low, spare)
     elif finder.criterion.kind == GINI:
         scan_with(&gini, finder, column, amounts, rows, count, low, spare)
     elif finder.criterion.kind == ENTROPY:
