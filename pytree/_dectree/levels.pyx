@@ -1,7 +1,7 @@
 """The division of a factor's levels: by cutting numbers that stand for them, or by trying every subset."""
 
 cimport cython
-from libc.math cimport NAN, copysign, fabs, sqrt
+from libc.math cimport NAN, copysign, sqrt
 from libc.string cimport memcpy, memset
 
 from pytree._core.criteria cimport SUMS, WEIGHT
@@ -21,7 +21,7 @@ cdef enum:  # the values of `method`
     ONE_AGAINST_REST
     EVERY_DICHOTOMY
 
-cdef double NEGLIGIBLE = 1e-9  # of a canonical correlation, or of the variance that it leaves
+cdef double NEGLIGIBLE = 1e-12  # as a share of a variance
 
 
 @cython.final
@@ -141,7 +141,8 @@ cdef class LevelSearch:
         """
         cdef const Table* table = self.table
         cdef Py_ssize_t i, k, size = table.size, width = self.n_classes, rank = min(size, width)
-        cdef double observed, expected, scale, sign, along, whole = table.total[WEIGHT]
+        cdef double observed, expected, explained, scale, sign, along, whole = table.total[WEIGHT]
+        cdef const double* axis
         matrix = np.empty((size, width))
         cdef double* residuals = <double*>address(matrix, np.float64, size * width)
         for i in range(size):
@@ -149,20 +150,21 @@ cdef class LevelSearch:
                 expected = entry(table, i)[WEIGHT] * table.total[self.classes[k]] / whole
                 observed = entry(table, i)[self.classes[k]]
                 residuals[i * width + k] = (observed - expected) / sqrt(expected * whole)
-        vectors, values, _ = np.linalg.svd(matrix, full_matrices=False)
-        cdef const double* axes = <double*>address(vectors, np.float64, size * rank)
-        cdef const double* correlations = <double*>address(values, np.float64, rank)
-        for k in range(min(self.method, rank)):
-            if correlations[k] < NEGLIGIBLE:
+        # The smaller product has the squares as eigenvalues, and takes a fraction of the time to decompose.
+        squares, vectors = np.linalg.eigh(matrix.T @ matrix if width < size else matrix @ matrix.T)
+        for k in range(self.method):
+            explained, vector = squares[rank - 1 - k], vectors[:, rank - 1 - k]
+            if explained < NEGLIGIBLE:
                 return k
-            scale = max(whole - width, 1) / max(1 - correlations[k] * correlations[k], NEGLIGIBLE)
-            sign = 0
+            vector = matrix @ vector / sqrt(explained) if width < size else vector.copy()
+            axis = <double*>address(vector, np.float64, size)
+            scale, sign = max(whole - width, 1) / max(1 - explained, NEGLIGIBLE), 0
             for i in range(size):
-                along = axes[i * rank + k]
-                if not sign and fabs(along) > NEGLIGIBLE:
+                along = axis[i]
+                if not sign and along * along > NEGLIGIBLE:
                     sign = -copysign(1, along)
                 self.variates[k * size + i] = sign * along * sqrt(scale / entry(table, i)[WEIGHT])
-        return min(self.method, rank)
+        return self.method
 
     cdef int try_dichotomies(self) except -1 nogil:
         """The share of each class, or of each set of classes that leaves out the last, in Gray code order."""

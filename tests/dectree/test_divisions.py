@@ -99,7 +99,7 @@ def test_methods_against_brute_force(seed):
 
 @pytest.mark.parametrize("seed", range(24))
 def test_canonical_variates_are_those_of_linear_discriminant_analysis(seed):
-    y, g = factor_problem(seed, 3 + seed % 3, rows=400)
+    y, g = factor_problem(seed, 3 + seed % 6, rows=400)
     dummies = np.eye(g.max() + 1)[g][:, 1:]
     variates = LinearDiscriminantAnalysis().fit(dummies, y).transform(dummies)[:, :2]
     means = pd.DataFrame(variates).groupby(y).transform("mean").to_numpy()
