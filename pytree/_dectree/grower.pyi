@@ -1,9 +1,12 @@
 from collections.abc import Callable
 
+from typing_extensions import disjoint_base
+
 from pytree._core.grow import Grower
 from pytree._dectree.majestic import Resampler
 from pytree._dectree.search import NodeSearch
 
+@disjoint_base
 class DecTreeGrower(Grower):
     def __init__(
         self,
