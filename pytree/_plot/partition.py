@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
-from matplotlib.dates import date2num
+from matplotlib.dates import ConciseDateFormatter, date2num
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
@@ -61,6 +61,7 @@ def _origin(axis: Axis, variable: Variable) -> float:
     if variable.kind != "date":
         return 0.0
     axis.axis_date(variable.zone)
+    axis.set_major_formatter(ConciseDateFormatter(axis.get_major_locator(), variable.zone))
     return float(date2num(np.datetime64("1970-01-01")))
 
 
