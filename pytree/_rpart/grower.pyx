@@ -11,6 +11,7 @@ from pytree._core.finder cimport Cut
 from pytree._core.grow cimport Grower, midpoint, span_at, split_at, stats_at
 from pytree._core.memory cimport Buffer, address, hold
 from pytree._core.rows cimport Rows, Span
+from pytree._core.sort cimport sort_rows
 from pytree._core.split cimport HIGH, LEAF, LOW, NEITHER, NUMERIC, Split, leaf_at
 from pytree._core.target cimport Target
 from pytree._rpart.placing cimport (
@@ -120,7 +121,7 @@ cdef class RpartGrower(Grower):
         cdef const Span* span = span_at(self, node)
         cdef State* state = self.state(node)
         cdef int i, count = span.end - span.start
-        self.scorer.assess(self.rows.rows + span.start, count, stats_at(self, node))
+        self.scorer.assess(self.summing_order(span), count, stats_at(self, node))
         memset(state, 0, sizeof(State))
         state.first_candidate, state.size = self.candidates.size, count
         state.bound, state.riders.end = self.risk(node), self.riders.size
@@ -131,6 +132,26 @@ cdef class RpartGrower(Grower):
         if state.size < self.minsplit or count < self.fewest_to_split or span.depth >= self.maxdepth:
             return False
         return exceeds(min(self.risk(node), state.bound), self.penalty)
+
+    cdef const int* summing_order(self, const Span* span) noexcept nogil:
+        """The node's rows in the order that R adds them up, which shows when a printed digit is half way.
+
+        Below the root, that is by the first predictor if it is numeric. R leaves equal and missing values
+        in no order that we can know, so those nodes keep the order of the data.
+        """
+        cdef const Column* first = self.rows.columns.column
+        cdef const int* rows = self.rows.rows + span.start
+        cdef int* ordered = self.rows.scratch[0].rows
+        cdef int i, count = span.end - span.start
+        if self.held or not span.depth or count > MOST_ROWS_SCORED or first.n_levels:
+            return rows
+        if (first.exact and count > first.n_bins) or (self.scorer.classes and not self.scorer.weights):
+            return rows
+        sort_rows(first, rows, count, ordered, self.rows.scratch[0].sorting)
+        for i in range(1, count):
+            if not first.values[ordered[i - 1]] < first.values[ordered[i]]:
+                return rows
+        return ordered
 
     cdef void inherit(self, int node, int parent, int side) noexcept nogil:
         """Take the node's riders from its parent, and the most that its complexity can be."""

@@ -150,7 +150,13 @@ def _numbered(argument: str, value: Any, options: Sequence[str]) -> int:
 def class_totals(design: Design, n_classes: int = 0) -> Doubles:
     """The weight of each class, up to the last that occurs or to `n_classes`."""
     assert design.response is not None
-    return np.bincount(design.response.astype(np.intp), design.weights, n_classes).astype(np.float64)
+    classes = design.response.astype(np.intp)
+    counts = np.bincount(classes, minlength=n_classes)
+    if design.weights is None:
+        return counts.astype(np.float64)
+    totals = np.zeros(len(counts), np.longdouble)  # as R adds
+    np.add.at(totals, classes, design.weights.astype(np.longdouble))
+    return totals.astype(np.float64)
 
 
 def _class_parameters(given: Mapping[str, Any], design: Design) -> Parameters:

@@ -16,7 +16,7 @@ from pytree._rpart import pruning, report
 from pytree._rpart.candidates import Candidates, importance, level_table, split_table
 from pytree._rpart.complexity import COLUMNS
 from pytree._rpart.control import Control
-from pytree._rpart.methods import Doubles, Outcome, Parameters, outcome_of
+from pytree._rpart.methods import Doubles, Outcome, Parameters, class_totals, outcome_of
 from pytree._rpart.plots import plot_rpart, text_rpart
 from pytree._rpart.residuals import residuals
 from pytree._rpart.summary import RpartSummary, summarise
@@ -93,8 +93,8 @@ class Rpart(SingleTree):
     @cached_property
     def probabilities(self) -> Doubles:
         """For classes, each node's probability of each, under the prior."""
-        weights = self.tallies[:, :-1]
-        adjusted = weights * (self.parameters.prior / np.where(weights[0] > 0, weights[0], np.inf))
+        overall = class_totals(self.design, len(self.classes))
+        adjusted = self.tallies[:, :-1] * (self.parameters.prior / np.where(overall > 0, overall, np.inf))
         totals = adjusted.sum(axis=1, keepdims=True, dtype=np.longdouble).astype(np.float64)  # as R adds
         with np.errstate(invalid="ignore"):  # a node may hold only classes whose prior is 0
             return adjusted / totals

@@ -1,6 +1,6 @@
 """What a node predicts and risks under each of rpart's methods, and what a held-out row loses.
 
-A value often falls on a rounding boundary of the printout, so sums run in the order of the data.
+A value often falls on a rounding boundary of the printout, so sums run in the order of the rows given.
 """
 
 cimport cython
