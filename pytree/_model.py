@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pytree._checks import warn
+from pytree._checks import warn, whole
 from pytree._core.columns import Columns
 from pytree._core.nodes import Nodes
 from pytree._core.route import route
@@ -240,6 +240,82 @@ class SingleTree(Model):
         heads = [f"{text.rjust(width)})" for text, width in zip(texts, widths, strict=True)]
         stars = np.where(self.nodes.is_leaf, "*", " ").tolist()
         return "\n".join(map(" ".join, zip(heads, *cells, stars, strict=True)))
+
+    def rules(self, digits: int = 15) -> pd.DataFrame:
+        """A row for each leaf, indexed by node number: its `rule`, `rows`, `share` and `prediction`.
+
+        A rule has the tightest bounds on each predictor, with cuts to at most `digits` significant digits.
+
+        Examples
+        --------
+        >>> from pytree import datasets, rpart
+        >>> rpart("Species ~ Petal.Length", datasets.load("iris")).rules()["rule"].tolist()
+        ['Petal.Length < 2.45', '2.45 <= Petal.Length < 4.75', 'Petal.Length >= 4.75']
+        """
+        from pytree._export.rules import rule_table
+
+        return rule_table(self.view(), self.node_numbers, whole("digits", digits, 1, 17))
+
+    def explain(self, newdata: Any = None, digits: int = 15) -> pd.DataFrame:
+        """Why each row of `newdata`, or each fitted row, gets its prediction.
+
+        Returns
+        -------
+        DataFrame
+            The `node` where the row stops, its `prediction`, the `conditions` that it met from the root
+            down, and in `gaps` each node that could not place it and what decided there.
+
+        Examples
+        --------
+        >>> from pytree import datasets, rpart
+        >>> fit = rpart("Species ~ Petal.Length + Petal.Width", datasets.load("iris"))
+        >>> fit.explain({"Petal.Length": None, "Petal.Width": 0.2}).loc[0, "gaps"]
+        'node 1: Petal.Length is missing, so the surrogate Petal.Width < 0.8 decides'
+        """
+        from pytree._export.explain import explanations
+
+        digits = whole("digits", digits, 1, 17)
+        design, stops = (self.encode(None), self.stops) if newdata is None else self.locate(newdata)
+        return explanations(self.view(), self.node_numbers, design, stops, digits)
+
+    def to_sql(self, dialect: str | None = None, table: str | None = None) -> str:
+        """One SQL expression over the original columns that equals `predict`, or for classes the class.
+
+        It needs sqlglot, from the extra ``sql``.
+
+        Parameters
+        ----------
+        dialect
+            "sqlite", "duckdb" or "postgres". By default the SQL runs on all three, which rules out dates.
+        table
+            The name or alias of the table, to put before each column.
+
+        Examples
+        --------
+        >>> from pytree import datasets, rpart
+        >>> print(rpart("Species ~ Petal.Width", datasets.load("iris"), maxdepth=1).to_sql("sqlite"))
+        CASE
+          WHEN CAST("Petal.Width" AS DOUBLE PRECISION) < 0.8e0 THEN 'setosa'
+          ELSE 'versicolor'
+        END
+        """
+        from pytree._export.sql.tree import tree_sql
+
+        return tree_sql(self.view(), dialect, table)
+
+    def to_dot(self, digits: int = 7) -> str:
+        """The tree as text for Graphviz, with numbers to `digits` significant digits.
+
+        Examples
+        --------
+        >>> from pytree import datasets, rpart
+        >>> dot = rpart("Species ~ Petal.Width", datasets.load("iris"), maxdepth=1).to_dot()
+        >>> print(dot.splitlines()[6])
+          0 -> 1 [label=" < 0.8"];
+        """
+        from pytree._export.dot import tree_dot
+
+        return tree_dot(self.view(), whole("digits", digits, 1, 17))
 
     def _repr_html_(self) -> str:
         from pytree._export.html import tree_html

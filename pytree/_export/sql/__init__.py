@@ -1,0 +1,1 @@
+"""A single tree as one SQL expression."""
