@@ -46,10 +46,18 @@ def run(engine, expressions, table):
     """The value of each expression for each row."""
     types = [sql_type(column) for _, column in table.items()]
     names = ['"' + name.replace('"', '""') + '"' for name in table]
-    create = f"CREATE TEMP TABLE t (place INTEGER, {', '.join(map(' '.join, zip(names, types, strict=True)))})"
+    create = (
+        f"CREATE TEMP TABLE t (place INTEGER, {', '.join(map(' '.join, zip(names, types, strict=True)))})"
+    )
     gaps = [[None, "NaN" if kind == TYPES["f"] and engine != "sqlite" else None] for kind in types]
     rows = [
-        [at, *(gap[at % 2] if pd.isna(value) else cell(value, engine) for value, gap in zip(row, gaps, strict=True))]
+        [
+            at,
+            *(
+                gap[at % 2] if pd.isna(value) else cell(value, engine)
+                for value, gap in zip(row, gaps, strict=True)
+            ),
+        ]
         for at, row in enumerate(table.astype(object).to_numpy().tolist())
     ]
     queries = [f"SELECT {expression} AS v FROM t ORDER BY place" for expression in expressions]
@@ -97,7 +105,24 @@ def test_sql_equals_predict_with_gaps_and_awkward_names(engine, grow, awkward, f
 
 def mixed_table(seed, rows=60):
     rng = np.random.default_rng(seed)
-    special = [0, 1, -1, 0.5, 1.5, 2.5, -2.5, 0.15, 0.25, 0.35, 1000, 8, 0.001, 1e-7, 2.675, 0.49999999999999994]
+    special = [
+        0,
+        1,
+        -1,
+        0.5,
+        1.5,
+        2.5,
+        -2.5,
+        0.15,
+        0.25,
+        0.35,
+        1000,
+        8,
+        0.001,
+        1e-7,
+        2.675,
+        0.49999999999999994,
+    ]
     table = pd.DataFrame(
         {
             "x": rng.permutation(np.r_[special, rng.normal(0, 3, rows - len(special))]),
@@ -150,7 +175,9 @@ def check_terms(engine, dialect, terms, tolerance=0):
         for variable, column in zip(schema.predictors, schema.encode(new).columns, strict=True):
             sql, literals = translator.predictor(variable)
             if literals:
-                sql = f"CASE {sql} {' '.join(f'WHEN {each} THEN {at}' for at, each in enumerate(literals))} END"
+                sql = (
+                    f"CASE {sql} {' '.join(f'WHEN {each} THEN {at}' for at, each in enumerate(literals))} END"
+                )
             cases.append((text, sql, column))
     for (text, _, column), found in zip(cases, run(engine, [case[1] for case in cases], new), strict=True):
         assert all(value is None or value == value for value in found), text

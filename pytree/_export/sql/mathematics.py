@@ -51,7 +51,7 @@ class Mathematics:
             "expm1": self.expm1,
             "exp2": lambda x: self.power("2e0", x, None),
             "plogis": lambda x: f"(1 / (1 + {self.call('exp', f'(-{x})')}))",
-            "qlogis": lambda x: self.call("log", self.divide(x, f"(1 - {x})", None)),
+            "qlogis": self.logit,
         }
 
     def has(self, name: str) -> bool:
@@ -126,6 +126,10 @@ class Mathematics:
     def expm1(self, x: str) -> str:
         series = f"{x} * (1 + {x} * (0.5e0 + {x} / 6))"
         return f"CASE WHEN ABS({x}) < 1e-4 THEN {series} ELSE {self.call('exp', x)} - 1 END"
+
+    def logit(self, x: str) -> str:
+        far = self.call("log", self.divide(x, f"(1 - {x})", None))
+        return f"CASE WHEN ABS({x} - 0.5e0) < 0.2e0 THEN 2 * ATANH(2 * {x} - 1) ELSE {far} END"
 
     def round_as_r(self, x: str, places: int) -> str:
         """The nearer of the two candidates as doubles, and the even one in a tie."""

@@ -96,7 +96,9 @@ class Translator:
     def term(self, node: Node) -> Term:
         if next(self.memory.variables([node]), None) is None:
             value = self._sample(node)
-            return Term("", TEXT if value.is_factor and _stored_kind(value.levels) == "factor" else NUMBER, value)
+            return Term(
+                "", TEXT if value.is_factor and _stored_kind(value.levels) == "factor" else NUMBER, value
+            )
         if isinstance(node, (Name, Member)):
             vector = self.kinds[self.memory.column(node)]
             return self._column(node, _stored_kind(vector.levels) if vector.is_factor else vector.kind)
@@ -185,7 +187,9 @@ class Translator:
             raise NoSqlForm("each engine puts texts in its own order")
         for term, other in (terms, terms[::-1]):
             if term.constant is not None and self.literals(_items(term.constant), type) == [None]:
-                return Term(f"CASE WHEN {other.sql} IS NOT NULL THEN {FALSE if sign == '=' else TRUE} END", TRUTH)
+                return Term(
+                    f"CASE WHEN {other.sql} IS NOT NULL THEN {FALSE if sign == '=' else TRUE} END", TRUTH
+                )
         left, right = (self.value(term, type) for term in terms)
         return Term(f"({left} {sign} {right})", TRUTH)
 

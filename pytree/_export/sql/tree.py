@@ -158,7 +158,9 @@ def _class_literals(view: TreeView, dialect: Dialect) -> list[str]:
 
 def _first_known(votes: list[str]) -> str:
     while len(votes) > _MOST_ARGUMENTS:
-        votes = [_first_known(votes[at : at + _MOST_ARGUMENTS]) for at in range(0, len(votes), _MOST_ARGUMENTS)]
+        votes = [
+            _first_known(votes[at : at + _MOST_ARGUMENTS]) for at in range(0, len(votes), _MOST_ARGUMENTS)
+        ]
     return f"COALESCE({', '.join(votes)})" if len(votes) > 1 else votes[0]
 
 
