@@ -62,7 +62,7 @@ cdef class Splitter:
     cdef int unbinned[BLOCK]
     cdef int n_binned, n_unbinned, min_count, stamp, last_stamp, table_room
     cdef int* every
-    cdef char* marks
+    cdef char* marks  # the node's rows have `stamp`; a grower that marks them itself sets both after loading
     cdef Pair* stored
     cdef Pair* given
     cdef Pair* subtracted

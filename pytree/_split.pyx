@@ -52,6 +52,7 @@ cdef enum:
     SCREEN_CLASSES = 32
     SHARE_BAR_BELOW = 8000  # cells; under the least that a team shares, so threads never race for the bar
     LISTED_SUBSETS = 4096
+    PACKED_ROWS = 4096  # in one part of the team's job
 
 
 @cython.final
@@ -212,8 +213,9 @@ cdef class Splitter:
         self.node.noisy |= 4 * scanned > <Py_ssize_t>self.packed.count * n_screened
 
     cdef void ensure_packed(self) noexcept nogil:
+        cdef int count = self.packed.count
         if not self.is_packed:
-            pack(&self.packed, self.criterion, self.amounts)
+            self.rows.team.run(pack_pass, <void*>self, (count - 1) // PACKED_ROWS + 1, count)
             self.is_packed = True
 
     cdef bint is_binned(self, int number) noexcept nogil:
@@ -484,6 +486,12 @@ cdef void mark_rows(Splitter splitter) noexcept nogil:
     splitter.stamp, splitter.last_stamp = stamp, stamp % 127
     for i in range(splitter.packed.count):
         marks[rows[i]] = stamp
+
+
+cdef void pack_pass(void* context, int part, int member) noexcept nogil:
+    cdef Packed* packed = &(<Splitter>context).packed
+    cdef int start = part * PACKED_ROWS, end = start + min(PACKED_ROWS, packed.count - start)
+    pack(packed, (<Splitter>context).criterion, (<Splitter>context).amounts, start, end)
 
 
 cdef void first_pass(void* context, int part, int member) noexcept nogil:

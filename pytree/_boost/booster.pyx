@@ -8,7 +8,6 @@ from libc.string cimport memcpy, memset
 from pytree._boost.grower cimport BoostGrower, Facts, facts_at
 from pytree._boost.losses.base cimport Leaf, Loss, Tree
 from pytree._boost.monotone cimport breaks_constraint, clamp
-from pytree._boost.sweep cimport MOST_SWEEPS, SWEPT_ROWS, Sweep, plan_sweep, sweep_tree
 from pytree._core.columns cimport Columns
 from pytree._core.grow cimport span_at, split_at
 from pytree._core.memory cimport Buffer, address, hold
@@ -26,6 +25,7 @@ from pytree._core.nodes import SPLIT, Nodes
 
 cdef enum:
     ROUNDED_ROWS = 10000  # up to this many training rows, ties are settled by R's rounding
+    BLOCK_ROWS = 1024  # that are updated together, while they are in the cache
 
 cdef struct Totals:  # of a block of rows
     double loss
@@ -47,13 +47,12 @@ cdef class Booster:
     cdef uint8_t* in_bag
     cdef uint8_t* in_next_bag
     cdef int bag_size, next_size  # the latter is -1 until the next bag is drawn
-    cdef int n_blocks, n_train_blocks, n_sweeps, current_class
+    cdef int n_blocks, n_train_blocks, current_class
     cdef bint measures, draws
     cdef double* row_losses
     cdef const double* steps
     cdef Totals* totals
     cdef int* stops
-    cdef Sweep* sweeps
     cdef Feed* feeds
     cdef Paths paths
     cdef Buffer leaves, places, splits, levels, roots, values, gains, weights
@@ -77,12 +76,11 @@ cdef class Booster:
         self.bag = <int*>hold(memory, (n_train + 1) * sizeof(int))
         self.in_bag = <uint8_t*>memset(hold(memory, 2 * n), 0, 2 * n)
         self.in_next_bag = self.in_bag + n
-        self.n_train_blocks = (n_train + SWEPT_ROWS - 1) // SWEPT_ROWS
-        self.n_blocks = self.n_train_blocks + (n - n_train + SWEPT_ROWS - 1) // SWEPT_ROWS
+        self.n_train_blocks = (n_train + BLOCK_ROWS - 1) // BLOCK_ROWS
+        self.n_blocks = self.n_train_blocks + (n - n_train + BLOCK_ROWS - 1) // BLOCK_ROWS
         self.totals = <Totals*>hold(memory, self.n_blocks * sizeof(Totals))
         self.row_losses = <double*>memset(hold(memory, n * sizeof(double)), 0, n * sizeof(double))
         self.stops = <int*>hold(memory, loss.reads_places * n * sizeof(int))
-        self.sweeps = <Sweep*>hold(memory, MOST_SWEEPS * sizeof(Sweep))
         self.feeds = <Feed*>hold(memory, (p + 1) * sizeof(Feed)) + 1
         (self.feeds - 1)[0] = Feed(<char*>&self.shrinkage, 0)  # leaves read any number
         for j in range(p):
@@ -141,27 +139,14 @@ cdef class Booster:
     cdef int grow(self) except -1 nogil:
         """Grow the current class's tree, and set the value of each node."""
         cdef Py_ssize_t first = <Py_ssize_t>self.current_class * self.loss.n_rows
-        memcpy(self.grower.rows.rows, self.bag, self.bag_size * sizeof(int))
-        self.grower.splitter.criterion.response = self.loss.data.gradient + first
-        self.grower.grow_tree(self.bag_size)
-        self.plan_routes()
+        self.grower.grow_tree(self.loss.data.gradient + first, self.bag, self.bag_size, self.in_bag)
+        self.paths.splits, self.paths.levels = <Split*>self.grower.splits.data, <int*>self.grower.levels.data
         self.fit_leaves()
         fill_in(self.grower)
         if self.signs and breaks_constraint(self.grower, self.signs):
             clamp(self.grower, self.signs)
             fill_in(self.grower)
         return 0
-
-    cdef void plan_routes(self) noexcept nogil:
-        cdef const Split* split
-        cdef int node
-        self.paths.splits, self.paths.levels = <Split*>self.grower.splits.data, <int*>self.grower.levels.data
-        self.n_sweeps = 0 if self.grower.spans.size <= 3 * MOST_SWEEPS + 1 else -1
-        for node in range(0 if self.n_sweeps else self.grower.spans.size):
-            split = &self.paths.splits[node]
-            if split.kind != LEAF:
-                plan_sweep(&self.sweeps[self.n_sweeps], node, split, self.paths.levels, &self.columns.column[split.column])
-                self.n_sweeps += 1
 
     cdef int fit_leaves(self) except -1 nogil:
         """Have the loss give a value to each leaf that has enough rows, taking them in the order of R's list."""
@@ -219,21 +204,24 @@ cdef class Booster:
     cdef int block_rows(self, int block, int* start) noexcept nogil:
         """Find a block's first row, and count its rows. No block has both training and validation rows."""
         if block < self.n_train_blocks:
-            start[0] = block * SWEPT_ROWS
-            return min(SWEPT_ROWS, self.loss.n_train - start[0])
-        start[0] = self.loss.n_train + (block - self.n_train_blocks) * SWEPT_ROWS
-        return min(SWEPT_ROWS, self.loss.n_rows - start[0])
+            start[0] = block * BLOCK_ROWS
+            return min(BLOCK_ROWS, self.loss.n_train - start[0])
+        start[0] = self.loss.n_train + (block - self.n_train_blocks) * BLOCK_ROWS
+        return min(BLOCK_ROWS, self.loss.n_rows - start[0])
 
     cdef void route(self, int start, int count, int* stops) noexcept nogil:
-        if self.n_sweeps < 0:
+        cdef const uint8_t* marks = self.grower.marks
+        cdef Py_ssize_t i
+        if not marks:
             descend(&self.paths, self.feeds, 0, NULL, start, count, stops)
-        else:
-            sweep_tree(self.sweeps, self.n_sweeps, start, count, stops)
+        for i in range(count if marks else 0):
+            stops[i] = marks[start + i] >> 1
 
     cdef void step(self, int block) noexcept nogil:
         """Add the tree to the fit of a block."""
-        cdef int stops[SWEPT_ROWS]
-        cdef int i, start, count = self.block_rows(block, &start)
+        cdef int stops[BLOCK_ROWS]
+        cdef int start
+        cdef Py_ssize_t i, count = self.block_rows(block, &start)
         cdef double* fit = self.loss.data.fit + <Py_ssize_t>self.current_class * self.loss.n_rows + start
         cdef const double* steps = self.steps
         self.route(start, count, stops)
@@ -242,9 +230,10 @@ cdef class Booster:
 
     cdef void measure(self, int block) noexcept nogil:
         """Renew the gradient of a block, and total its loss."""
-        cdef double losses[SWEPT_ROWS]
-        cdef double outside[SWEPT_ROWS]
-        cdef int i, start, count = self.block_rows(block, &start)
+        cdef double losses[BLOCK_ROWS]
+        cdef double outside[BLOCK_ROWS]
+        cdef int start
+        cdef Py_ssize_t i, count = self.block_rows(block, &start)
         cdef const uint8_t* in_bag = self.in_bag + start
         cdef const double* weights = self.loss.data.weights + start if self.loss.data.weights else NULL
         cdef double* before = self.row_losses + start
@@ -278,10 +267,10 @@ cdef class Booster:
         errors[2] = errors[2] / weight if weight else NAN
 
 
-cdef inline double add_up(const double* values, int count) noexcept nogil:
+cdef inline double add_up(const double* values, Py_ssize_t count) noexcept nogil:
     """A sum in several lanes, which need not wait for each other."""
     cdef double lanes[8]
-    cdef int i, lane, whole = count & ~7
+    cdef Py_ssize_t i, lane, whole = count & ~7
     for lane in range(8):
         lanes[lane] = values[whole + lane] if whole + lane < count else 0
     for i in range(0, whole, 8):

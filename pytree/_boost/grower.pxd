@@ -1,6 +1,8 @@
 cimport cython
+from libc.stdint cimport uint8_t
 
 from pytree._boost.rounding cimport Choice, Levels, Sums
+from pytree._boost.sweep cimport Sweep
 from pytree._core.grow cimport Grower, stats_at
 from pytree._core.histogram cimport Pair
 from pytree._core.memory cimport Buffer
@@ -22,6 +24,8 @@ cdef class BoostGrower(Grower):
     cdef bint rounds_as_r
     cdef bint screens  # whether the splitter's gains can say which columns need R's scan
     cdef double lightest
+    cdef uint8_t* marks  # of all the rows, as sweep.pxd describes; NULL for large trees
+    cdef Sweep sweep
     cdef Buffer waiting  # the leaves that have a split, with the next to take it last
     cdef Pair* histograms
     cdef int* free_slots
@@ -33,8 +37,10 @@ cdef class BoostGrower(Grower):
     cdef int* listed
     cdef list memory
 
-    cdef int grow_tree(self, int size) except -1 nogil
+    cdef int grow_tree(self, double* gradient, const int* bag, int size, const uint8_t* in_bag) except -1 nogil
     cdef int open_root(self) except -1 nogil
+    cdef double sum_root_as_r(self) noexcept nogil
+    cdef double sum_root(self) noexcept nogil
     cdef int sum_children(self, int parent) noexcept nogil
     cdef int open_children(self, int parent) except -1 nogil
     cdef int take_slot(self, int node) noexcept nogil

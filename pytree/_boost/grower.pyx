@@ -5,6 +5,7 @@ from libc.limits cimport INT_MAX
 from libc.string cimport memcpy, memmove, memset
 
 from pytree._boost.rounding cimport Node, scan_levels, scan_values
+from pytree._boost.sweep cimport MOST_SWEEPS, mark_of, plan_sweep, sweep_rows
 from pytree._core.criteria cimport SUMS, WEIGHT, weight_of
 from pytree._core.finder cimport Cut
 from pytree._core.grow cimport midpoint, span_at, split_at
@@ -21,6 +22,7 @@ cdef enum:
     SORTED_BAG = 1500  # a bag up to this size keeps sorted lists, and a larger one keeps histograms
     WORTH_HISTOGRAMS = 300  # rows in a node
     HISTOGRAM_BYTES = 1 << 27
+    SWEPT_ROWS = 8192  # in one part of the team's job
 
 
 cdef inline int size_of(BoostGrower grower, int node) noexcept nogil:
@@ -49,6 +51,9 @@ cdef class BoostGrower(Grower):
             self.n_slots = min(2 * <Py_ssize_t>max_splits - 1, HISTOGRAM_BYTES // size)
         self.histograms = <Pair*>hold(memory, self.n_slots * size)
         self.free_slots = <int*>hold(memory, self.n_slots * sizeof(int))
+        if max_splits <= MOST_SWEEPS:
+            self.marks = <uint8_t*>hold(memory, rows.columns.n_rows)
+            splitter.marks = <char*>self.marks
         n_levels = rows.columns.n_levels
         self.ordered, self.n_ordered = <int*>hold(memory, len(n_levels) * sizeof(int)), n_levels.count(0)
         for at, column in enumerate(np.argsort(np.array(n_levels) > 0, kind="stable").tolist()):
@@ -60,9 +65,15 @@ cdef class BoostGrower(Grower):
         self.tally.order, self.tally.spare = self.tally.counts + size, self.tally.counts + 2 * size
         self.listed, self.goes_left = self.tally.counts + 3 * size, <char*>hold(memory, size)
 
-    cdef int grow_tree(self, int size) except -1 nogil:
-        """Grow a tree on the first `size` rows, and leave each node with its sums, gain and place."""
+    cdef int grow_tree(self, double* gradient, const int* bag, int size, const uint8_t* in_bag) except -1 nogil:
+        """Grow a tree on the `size` rows of the bag, and leave each node with its sums, gain and place."""
         cdef int slot
+        memcpy(self.rows.rows, bag, size * sizeof(int))
+        if self.marks:
+            memcpy(self.marks, in_bag, self.rows.columns.n_rows)
+        self.splitter.criterion.response = gradient
+        if not self.splitter.criterion.weights:  # with a centre of 0 they are the same
+            self.splitter.amounts = gradient
         for slot in range(self.n_slots):
             self.free_slots[slot] = self.n_slots - 1 - slot
         self.n_free, self.remaining, self.last = self.n_slots, self.max_splits, -1
@@ -85,30 +96,63 @@ cdef class BoostGrower(Grower):
             self.fewest_to_split = 2 * self.fewest if self.remaining else INT_MAX
         return self.last
 
+    cdef int send(self, int node) except -1 nogil:
+        cdef int n_rows = self.rows.columns.n_rows
+        if not self.marks:
+            return Grower.send(self, node)
+        self.sweep.split, self.sweep.levels = split_at(self, node), <int*>self.levels.data
+        self.sweep.column = &self.rows.columns.column[self.sweep.split.column]
+        self.sweep.node, self.sweep.first_child = node, self.spans.size
+        plan_sweep(&self.sweep)
+        self.rows.team.run(sweep_pass, <void*>self, (n_rows - 1) // SWEPT_ROWS + 1, n_rows // 4)
+        return 0
+
     cdef int open_root(self) except -1 nogil:
         cdef Facts* root = facts_at(self, 0)
+        root.sums, root.place, root.slot, self.n_leaves, self.lightest = Sums(0, 0), 0, -1, 1, 1
+        self.take_slot(0)
+        if self.splitter.criterion.weights or not (self.cells(0) or self.rounds_as_r):
+            self.splitter.load(span_at(self, 0), 0)
+            self.lightest = self.splitter.lightest
+        else:
+            self.resume(0)
+        if self.cells(0):
+            self.splitter.fill(self.cells(0), NULL)
+        self.splitter.tolerance = 1e-9 * self.sum_root_as_r() if self.rounds_as_r else 1e-12 * self.sum_root()
+        self.resume(0)
+        return self.weigh(0)
+
+    cdef double sum_root_as_r(self) noexcept nogil:
+        """Give the root its sums, in row order, and return its sum of squares."""
         cdef const int* rows = self.rows.rows
         cdef const double* amounts = self.splitter.amounts
         cdef const double* gradient = self.splitter.criterion.response
         cdef Sums sums = Sums(0, 0)
         cdef double squares = 0
         cdef int i
-        self.splitter.load(span_at(self, 0), 0)
-        self.lightest, self.n_leaves = self.splitter.lightest, 1
-        if self.rounds_as_r:
-            for i in range(size_of(self, 0)):
-                sums.weight += weight_of(self.splitter.criterion, rows[i])
-                sums.total += amounts[rows[i]]
-                squares += amounts[rows[i]] * gradient[rows[i]]
-            self.splitter.tolerance = 1e-9 * squares
-        else:
-            sums = Sums(self.splitter.total[WEIGHT], self.splitter.total[SUMS])
-            if sums.weight > 0:
-                self.splitter.tolerance = 1e-12 * sums.weight * self.splitter.spread * self.splitter.spread
-        root.sums, root.place, root.slot = sums, 0, -1
-        if self.take_slot(0) >= 0:
-            self.splitter.fill(self.cells(0), NULL)
-        return self.weigh(0)
+        for i in range(size_of(self, 0)):
+            sums.weight += weight_of(self.splitter.criterion, rows[i])
+            sums.total += amounts[rows[i]]
+            squares += amounts[rows[i]] * gradient[rows[i]]
+        facts_at(self, 0).sums = sums
+        return squares
+
+    cdef double sum_root(self) noexcept nogil:
+        """As `sum_root_as_r`, from a histogram if there is one, with the square of the mean size for squares."""
+        cdef const Pair* cell = self.cells(0)
+        cdef Sums sums = Sums(self.splitter.total[WEIGHT], self.splitter.total[SUMS])
+        cdef double sizes = 0
+        cdef int _
+        if cell:
+            sums = Sums(0, 0)
+            for _ in range(self.rows.columns.column[0].n_bins + 1):
+                sums.weight += cell[0].second + cell[1].second
+                sums.total += cell[0].first + cell[1].first
+                sizes += cell[1].first - cell[0].first
+                cell += self.splitter.packed.stride
+            self.splitter.spread = sizes / sums.weight
+        facts_at(self, 0).sums = sums
+        return sums.weight * self.splitter.spread * self.splitter.spread
 
     cdef int sum_children(self, int parent) noexcept nogil:
         """Give the children of a node just split their sums and places, and return the largest."""
@@ -176,6 +220,8 @@ cdef class BoostGrower(Grower):
     cdef void resume(self, int node) noexcept nogil:
         cdef Sums sums = facts_at(self, node).sums
         self.splitter.resume(span_at(self, node), sums.weight, sums.total, self.lightest)
+        if self.marks:
+            self.splitter.stamp = mark_of(node)
 
     cdef int weigh(self, int node) except -1 nogil:
         """Search the loaded leaf, and put it among those waiting if it may yet be split."""
@@ -272,6 +318,13 @@ cdef class BoostGrower(Grower):
         if best.gain < self.splitter.floor:
             best.column = -1
         return n_listed
+
+
+cdef void sweep_pass(void* context, int part, int member) noexcept nogil:
+    cdef Py_ssize_t start = <Py_ssize_t>part * SWEPT_ROWS
+    cdef Py_ssize_t end = min(start + SWEPT_ROWS, (<BoostGrower>context).rows.columns.n_rows)
+    cdef uint8_t* sides = (<BoostGrower>context).rows.side
+    sweep_rows(&(<BoostGrower>context).sweep, start, end, (<BoostGrower>context).marks, sides)
 
 
 cdef int list_prefix(BoostGrower grower, int n_levels, int prefix) noexcept nogil:

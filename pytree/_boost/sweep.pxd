@@ -1,78 +1,72 @@
-# Routing the fitted rows through a small tree, one split at a time over a block of rows.
+# Following every fitted row through a small tree as it grows, one split at a time.
 #
-# A row's bin settles its side unless the cut lies inside that bin, so the loops read only keys, have no
-# branch and are vectorised. A tree of 4 splits takes a tenth of the time that following each row does.
+# Each row has a byte, its mark: twice its node, plus 1 if it is in the bag. A row's bin settles its side
+# unless the cut lies inside that bin, so a sweep reads only keys, has no branch and is vectorised. The
+# marks then serve the splitter, the partition of the bag and the update of the fit alike.
 
 from libc.stdint cimport uint8_t, uint16_t
-from libc.string cimport memchr, memset
+from libc.string cimport memchr
 
 from pytree._core.columns cimport BINS, Column
 from pytree._core.split cimport FACTOR, LOW, Split, side_of
 
 
 cdef enum:
-    MOST_SWEEPS = 40  # beyond this, following each row is quicker; nodes must also fit in a byte
-    SWEPT_ROWS = 2048
+    MOST_SWEEPS = 40  # splits; beyond this, following each row is quicker, and marks outgrow a byte
+    DOUBTFUL = 3  # a side that the row's bin does not settle
 
 cdef struct Sweep:
     const Column* column
     const Split* split
     const int* levels
-    uint8_t node
-    uint8_t last_low  # the last bin that may hold a value which goes low
-    uint8_t doubtful  # whether that bin may also hold one that does not
-    bint tabled
-    uint8_t children[BINS]  # of each bin, for a factor
+    int node, first_child
+    uint8_t last_low  # the last bin that may hold a number which goes low
+    uint8_t sides[BINS]  # of each bin, for a factor
 
 
-cdef inline void plan_sweep(
-    Sweep* sweep, int node, const Split* split, const int* levels, const Column* column
-) noexcept nogil:
+cdef inline uint8_t mark_of(int node) noexcept nogil:
+    """The mark of a node's rows in the bag."""
+    return 2 * node + 1
+
+
+cdef inline void plan_sweep(Sweep* sweep) noexcept nogil:
+    cdef const Column* column = sweep.column
     cdef int b = 0, step = BINS // 2
-    sweep.column, sweep.split, sweep.levels, sweep.node = column, split, levels, node
-    sweep.tabled = split.kind == FACTOR
-    if sweep.tabled:  # the rows of a bin with several levels stay, for a closer look
+    if sweep.split.kind == FACTOR:
         for b in range(column.n_bins + 1):
-            sweep.children[b] = node if column.mixed[b] else split.child[LOW] + side_of(split, levels, column.knots[b])
+            sweep.sides[b] = DOUBTFUL if column.mixed[b] else side_of(sweep.split, sweep.levels, column.knots[b])
         return
     while step:
-        b += step * (column.knots[b + step] < split.threshold)
+        b += step * (column.knots[b + step] < sweep.split.threshold)
         step >>= 1
-    sweep.last_low, sweep.doubtful = b, column.mixed[b]
+    sweep.last_low = b
 
 
-cdef inline void sweep_rows(const Sweep* sweep, int start, int count, uint8_t* at) noexcept nogil:
-    """Move the rows that are `at` the sweep's node to its children."""
-    cdef const uint16_t* keys = sweep.column.keys + start
-    cdef const uint8_t* children = &sweep.children[0]
-    cdef uint8_t to[SWEPT_ROWS]
-    cdef uint8_t node = sweep.node, low = sweep.split.child[LOW], missing = sweep.column.n_bins
-    cdef uint8_t last_low = sweep.last_low, beside = node if sweep.doubtful else low, b, child
+cdef inline void sweep_rows(
+    const Sweep* sweep, Py_ssize_t start, Py_ssize_t end, uint8_t* marks, uint8_t* sides
+) noexcept nogil:
+    """Move the node's rows in a range to its children, and write their `sides`."""
+    cdef const uint16_t* keys = sweep.column.keys
+    cdef const uint8_t* by_bin = &sweep.sides[0]
+    cdef uint8_t own = mark_of(sweep.node), to_low = 2 * (sweep.first_child - sweep.node)
+    cdef uint8_t missing = sweep.column.n_bins, last_low = sweep.last_low, beside, b, side, here
     cdef Py_ssize_t i
-    if sweep.tabled:
-        for i in range(count):
-            to[i] = children[keys[i] >> 8]
+    if sweep.split.kind == FACTOR:
+        for i in range(start, end):
+            sides[i] = by_bin[keys[i] >> 8]
     else:
-        for i in range(count):
+        beside = DOUBTFUL if sweep.column.mixed[last_low] else LOW
+        for i in range(start, end):
             b = keys[i] >> 8
-            child = low + (b > last_low) + (b == missing)
-            to[i] = beside if b == last_low else child
-    for i in range(count):
-        b, child = at[i], to[i]
-        at[i] = child if b == node else b
-    cdef uint8_t* left = <uint8_t*>memchr(at, node, count)
+            side = (b > last_low) + (b == missing)
+            sides[i] = beside if b == last_low else side
+    for i in range(start, end):
+        here = -(<uint8_t>(marks[i] | 1) == own)
+        side = sides[i] & here
+        sides[i], marks[i] = side, marks[i] + (<uint8_t>(to_low + side + side) & here)
+    cdef uint8_t* left = <uint8_t*>memchr(sides + start, DOUBTFUL, end - start)
     while left:
-        i = left - at
-        at[i] = low + side_of(sweep.split, sweep.levels, sweep.column.values[start + i])
-        left = <uint8_t*>memchr(left, node, count - i)
-
-
-cdef inline void sweep_tree(const Sweep* sweeps, int n_sweeps, int start, int count, int* stops) noexcept nogil:
-    """Write the leaf of each of up to `SWEPT_ROWS` rows. Parents come before their children in `sweeps`."""
-    cdef uint8_t at[SWEPT_ROWS]
-    cdef int i
-    memset(at, 0, count)
-    for i in range(n_sweeps):
-        sweep_rows(&sweeps[i], start, count, at)
-    for i in range(count):
-        stops[i] = at[i]
+        i = left - sides
+        sides[i] = side_of(sweep.split, sweep.levels, sweep.column.values[i])
+        marks[i] -= 2 * (DOUBTFUL - sides[i])
+        left = <uint8_t*>memchr(left, DOUBTFUL, end - i)

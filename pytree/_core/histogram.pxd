@@ -33,20 +33,23 @@ cdef struct Packed:  # what each of a node's rows adds, and to which pair of its
     int stride  # pairs in a bin
 
 
-cdef inline void pack(Packed* packed, const Criterion* criterion, const double* amounts) noexcept nogil:
+cdef inline void pack(
+    Packed* packed, const Criterion* criterion, const double* amounts, int start, int end
+) noexcept nogil:
     cdef const int* rows = packed.rows
     cdef const double* weights = criterion.weights
     cdef Pair* pairs = packed.pairs
     cdef int* slots = packed.slots
+    cdef double amount
     cdef int i
     if criterion.classes:
-        for i in range(packed.count):
+        for i in range(start, end):
             pairs[i] = Pair(weights[rows[i]] if weights else 1, 1)
             slots[i] = criterion.classes[rows[i]]
     else:
-        for i in range(packed.count):
-            pairs[i] = Pair(amounts[rows[i]], weights[rows[i]] if weights else 1)
-            slots[i] = amounts[rows[i]] >= 0
+        for i in range(start, end):
+            amount = amounts[rows[i]]
+            pairs[i], slots[i] = Pair(amount, weights[rows[i]] if weights else 1), amount >= 0
 
 
 cdef inline void add_pair(Pair* cell, Pair pair) noexcept nogil:

@@ -93,7 +93,7 @@ cdef inline void scan_alive(
 ) noexcept nogil:
     """Scan the gathered rows of each run of live bins. Both bins beside a cut that could win are alive."""
     cdef Finder* finder = &bench.finder
-    cdef int end, start = 0, b = 0
+    cdef int end, left, half, start = 0, b = 0
     clear(finder.criterion, bench.before)
     while start < screened.scanned:
         while not alive[b]:
@@ -103,9 +103,13 @@ cdef inline void scan_alive(
         while alive[b]:
             add_bin(finder.criterion, bench.before, screened.cells + b * stride, stride)
             b += 1
-        end = start
-        while end < screened.scanned and bin_of(column, rows[end]) < b:
-            end += 1
+        end, left = start, screened.scanned - start
+        while left:  # the run ends at the first row of a later bin
+            half = left >> 1
+            if bin_of(column, rows[end + half]) < b:
+                end, left = end + half + 1, left - half - 1
+            else:
+                left = half
         scan_rows(finder, column, amounts, rows + start, end - start, bench.low, bench.spare)
         start = end
     name_values(finder, column.values)

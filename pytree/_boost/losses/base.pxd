@@ -44,7 +44,7 @@ cdef class Loss:
     cdef double initial(self) noexcept nogil
     cdef int largest_bag(self, double fraction) noexcept nogil
     cdef int draw(self, Twister* twister, double fraction, int* bag, uint8_t* in_bag) noexcept nogil
-    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil
+    cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil
     cdef void prepare(self, const uint8_t* in_bag, Twister* twister) noexcept nogil
     cdef double deviance(self, int start, int end, const uint8_t* skipped) noexcept nogil
     cdef int fit_leaves(self, const Tree* tree, Team team) except -1 nogil
@@ -54,19 +54,19 @@ cdef class Loss:
 cdef int draw_share(Twister* twister, int size, int wanted, int* chosen, uint8_t* marks) noexcept nogil
 
 
-cdef inline double weight_at(const Data* data, int row) noexcept nogil:
+cdef inline double weight_at(const Data* data, Py_ssize_t row) noexcept nogil:
     return data.weights[row] if data.weights else 1
 
 
-cdef inline double offset_at(const Data* data, int row) noexcept nogil:
+cdef inline double offset_at(const Data* data, Py_ssize_t row) noexcept nogil:
     return data.offset[row] if data.offset else 0
 
 
-cdef inline double link_at(const Data* data, int row) noexcept nogil:
+cdef inline double link_at(const Data* data, Py_ssize_t row) noexcept nogil:
     return data.fit[row] + data.offset[row] if data.offset else data.fit[row]
 
 
-cdef inline double residual_at(const Data* data, int row) noexcept nogil:
+cdef inline double residual_at(const Data* data, Py_ssize_t row) noexcept nogil:
     return (data.response[row] - data.offset[row] if data.offset else data.response[row]) - data.fit[row]
 
 

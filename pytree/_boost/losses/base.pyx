@@ -1,6 +1,7 @@
 """What the boosting loop asks of a distribution."""
 
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memset
 
 from pytree._core.memory cimport address
 from pytree._r.twister cimport BLOCK, take_words
@@ -57,7 +58,7 @@ cdef class Loss:
         """List and mark the rows of a new bag, and count them."""
         return draw_share(twister, self.n_train, self.largest_bag(fraction), bag, in_bag)
 
-    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+    cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
         """Write the loss of each of these rows, without its weight, and renew its gradient."""
 
     cdef void prepare(self, const uint8_t* in_bag, Twister* twister) noexcept nogil:
@@ -88,17 +89,19 @@ cdef int draw_share(Twister* twister, int size, int wanted, int* chosen, uint8_t
     product may be rounded down first, and only a comparison of integers waits for the item before.
     """
     cdef const uint32_t* words
-    cdef int spots[BLOCK]
-    cdef int i, count, done = 0, left
-    cdef Py_ssize_t taken = 0
-    cdef bint enters
+    cdef uint32_t spots[BLOCK]
+    cdef uint32_t left
+    cdef Py_ssize_t i, count, done = 0
+    cdef size_t places = wanted
     while done < size:
         count, left = take_words(twister, size - done, &words), size - done
         for i in range(count):
-            spots[i] = wanted - <int>(words[i] * (1.0 / 4294967296.0) * (left - i))
+            spots[i] = <uint64_t>words[i] * <uint32_t>(left - <uint32_t>i) >> 32
         for i in range(count):
-            enters = taken < spots[i]
-            chosen[taken], marks[done + i] = done + i, enters
-            taken += enters
+            chosen[wanted - places] = done + i
+            places -= spots[i] < places
         done += count
-    return taken
+    memset(marks, 0, size)
+    for i in range(wanted):
+        marks[chosen[i]] = 1
+    return wanted

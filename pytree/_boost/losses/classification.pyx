@@ -36,10 +36,10 @@ cdef class Bernoulli(Loss):
                 break
         return value
 
-    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+    cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
         cdef Data data = self.data
         cdef double link, chance, outcome
-        cdef int i
+        cdef Py_ssize_t i
         for i in range(count):
             link, outcome = link_at(&data, start + i), data.response[start + i]
             chance = logistic(link)
@@ -75,10 +75,10 @@ cdef class AdaBoost(Loss):
                 zeros += weight_at(&self.data, row) * exp(offset_at(&self.data, row))
         return 0.5 * log(ones / zeros)
 
-    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+    cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
         cdef Data data = self.data
         cdef double sign
-        cdef int i
+        cdef Py_ssize_t i
         for i in range(count):
             sign = 2 * data.response[start + i] - 1
             losses[i] = exp(-sign * link_at(&data, start + i))
@@ -114,10 +114,10 @@ cdef class Huberized(Loss):
             zeros += weight_at(&self.data, row) * (1 - self.data.response[row])
         return ones / zeros
 
-    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+    cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
         cdef Data data = self.data
         cdef double sign, margin
-        cdef int i
+        cdef Py_ssize_t i
         for i in range(count):
             sign = 2 * data.response[start + i] - 1
             margin = sign * link_at(&data, start + i)
@@ -138,12 +138,12 @@ cdef class Huberized(Loss):
 cdef class Multinomial(Loss):
     """The response holds class numbers, and there is no offset."""
 
-    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+    cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
         cdef const double* fit
         cdef double* gradient
         cdef Py_ssize_t k, own, stride = self.n_rows
         cdef double total, shift
-        cdef int i
+        cdef Py_ssize_t i
         for i in range(count):
             fit, gradient = self.data.fit + start + i, self.data.gradient + start + i
             own, shift, total = <Py_ssize_t>self.data.response[start + i], fit[0], 0

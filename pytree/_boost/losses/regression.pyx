@@ -21,10 +21,10 @@ cdef class Gaussian(Loss):
             weight += weight_at(&self.data, row)
         return total / weight
 
-    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+    cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
         cdef Data data = self.data
         cdef double residual
-        cdef int i
+        cdef Py_ssize_t i
         for i in range(count):
             residual = data.gradient[start + i] = residual_at(&data, start + i)
             losses[i] = residual * residual
@@ -68,10 +68,10 @@ cdef class Located(Loss):
 
 @cython.final
 cdef class Laplace(Located):
-    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+    cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
         cdef Data data = self.data
         cdef double residual
-        cdef int i
+        cdef Py_ssize_t i
         for i in range(count):
             residual = residual_at(&data, start + i)
             data.gradient[start + i], losses[i] = 1.0 if residual > 0 else -1.0, fabs(residual)
@@ -88,10 +88,10 @@ cdef class Quantile(Located):
     cdef double centre(self, const Sample* sample) noexcept nogil:
         return quantile(sample, self.alpha)
 
-    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+    cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
         cdef Data data = self.data
         cdef double slope, above = self.alpha, below = -(1 - self.alpha)
-        cdef int i
+        cdef Py_ssize_t i
         for i in range(count):
             slope = above if data.response[start + i] > link_at(&data, start + i) else below
             data.gradient[start + i], losses[i] = slope, slope * residual_at(&data, start + i)
@@ -125,10 +125,10 @@ cdef class StudentT(Located):
                 break
         return centre
 
-    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+    cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
         cdef Data data = self.data
         cdef double residual, spread
-        cdef int i
+        cdef Py_ssize_t i
         for i in range(count):
             residual = residual_at(&data, start + i)
             spread = self.df + residual * residual
@@ -152,10 +152,10 @@ cdef class Poisson(Loss):
             expected += weight_at(&self.data, row) * exp(offset_at(&self.data, row))
         return log(events / expected)
 
-    cdef void evaluate(self, int start, int count, double* losses) noexcept nogil:
+    cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
         cdef Data data = self.data
         cdef double link, mean
-        cdef int i
+        cdef Py_ssize_t i
         for i in range(count):
             link = link_at(&data, start + i)
             mean = exp(link)
