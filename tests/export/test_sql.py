@@ -143,23 +143,25 @@ def mixed_table(seed, rows=60):
 
 
 EXACT = """
-    i/j; i/2; x/0; 1/(-j); i%/%2; i%%3; x%%0.5; i%%-3; x*x-i; -x; 0.1+0.2+x; 1/j-1/j; x^2; b+1; b/2; (x>0)/2
-    abs(x); sign(x); floor(x); ceiling(x); trunc(x); sqrt(x); x^0.5; as.integer(x); scale(x); x*Inf; x+NA
-    round(x); round(x,1); round(x,2); round(x*100,-1); np.round(x,1); floor(log10(x)); floor(log2(x))
-    x>0&i>0; x>0|b; !b; !x; x>0|NA; b==TRUE; i==j; i!=1; as.logical(i); is.na(x); is.na(g); is.na(log(x))
-    is.finite(1/j); is.infinite(1/j); pmin(x,i); pmax(x,i,0); pmin(x,i,na.rm=TRUE); np.clip(x,-1,j)
-    np.clip(x,NULL,1); ifelse(b,x,0); ifelse(b,0.1,0.7)*3; ifelse(x>0,"p",g); ifelse(b,"p",NA); x>mean(i,na.rm=TRUE)
-    g=="it's"; g!="a"; g==h; k==4; k=="4"; k!="no"; g%in%c("a","new"); i%in%c(1,NA); i%in%1:3; !(k%in%c(4,8))
-    o>"lo"; "mid">=o; as.numeric(o); as.numeric(k); as.numeric(g); as.numeric(factor(i)); factor(i); factor(g)
-    factor(b); factor(x>0); as.factor(k); ordered(j); as.character(k); is.na(factor(g)); C(h)
-    factor(g,levels=c("b","a"),labels=c("B","A")); cut(x,3); cut(i,c(-Inf,0,2,Inf)); cut(i,c(-2,0,2),right=FALSE)
-    cut(i,c(-2,0,2),include.lowest=TRUE); cut(i,c(-2,0,2),FALSE,TRUE,FALSE); poly(x,3); poly(i,2,raw=TRUE)
-    cbind(x,i+1); poly(x,1)
+    i/j; i/2; x/0; 1/(-j); i%/%2; i%%3; x%%0.5; i%%-3; x*x-i; -x; 0.1+0.2+x; 1/j-1/j; x^2; b+1; b/2
+    (x>0)/2; abs(x); sign(x); floor(x); ceiling(x); trunc(x); sqrt(x); x^0.5; as.integer(x); scale(x)
+    x*Inf; x+NA; round(x); round(x,1); round(x,2); round(x*100,-1); np.round(x,1); floor(log10(x))
+    floor(log2(x)); x>0&i>0; x>0|b; !b; !x; x>0|NA; b==TRUE; i==j; i!=1; as.logical(i); is.na(x); is.na(g)
+    is.na(log(x)); is.finite(1/j); is.infinite(1/j); pmin(x,i); pmax(x,i,0); pmin(x,i,na.rm=TRUE)
+    np.clip(x,-1,j); np.clip(x,NULL,1); ifelse(b,x,0); ifelse(b,0.1,0.7)*3; ifelse(x>0,"p",g)
+    ifelse(b,"p",NA); x>mean(i,na.rm=TRUE); g=="it's"; g!="a"; g==h; k==4; k=="4"; k!="no"
+    g%in%c("a","new"); i%in%c(1,NA); i%in%1:3; !(k%in%c(4,8)); o>"lo"; "mid">=o; as.numeric(o)
+    as.numeric(k); as.numeric(g); as.numeric(factor(i)); factor(i); factor(g); factor(b); factor(x>0)
+    as.factor(k); ordered(j); as.character(k); is.na(factor(g)); C(h)
+    factor(g,levels=c("b","a"),labels=c("B","A")); cut(x,3); cut(i,c(-Inf,0,2,Inf))
+    cut(i,c(-2,0,2),right=FALSE); cut(i,c(-2,0,2),include.lowest=TRUE); cut(i,c(-2,0,2),FALSE,TRUE,FALSE)
+    poly(x,3); poly(i,2,raw=TRUE); cbind(x,i+1); poly(x,1)
 """
 CLOSE = """
-    log(x); log(i); log(x,3); log1p(x); log10(x); log2(x); np.log(x); exp(x); exp(-x); expm1(x); i^j; x^(1/3); j^-1
-    2^i; sin(x); cos(1/j); tan(x); asin(x); acos(x); np.arctan(x); atan2(x,i); tanh(x); sinh(i); cosh(i); asinh(x)
-    acosh(x); atanh(x); plogis(x); qlogis(x); np.hypot(x,i); np.square(x); np.exp2(i); np.power(x,j); log(abs(x)+1)
+    log(x); log(i); log(x,3); log1p(x); log10(x); log2(x); np.log(x); exp(x); exp(-x); expm1(x); i^j
+    x^(1/3); j^-1; 2^i; sin(x); cos(1/j); tan(x); asin(x); acos(x); np.arctan(x); atan2(x,i); tanh(x)
+    sinh(i); cosh(i); asinh(x); acosh(x); atanh(x); plogis(x); qlogis(x); np.hypot(x,i); np.square(x)
+    np.exp2(i); np.power(x,j); log(abs(x)+1)
 """
 DATES = """d; e; z; d>"1970-01-01"; e-d; e-"2019-01-01"; as.Date(d); as.numeric(d); factor(e); e%in%c("2020-01-02")"""
 
