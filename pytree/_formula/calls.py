@@ -23,7 +23,7 @@ def inside(node: Call) -> Iterator[None]:
 
 
 def bind(node: Call, function: Function) -> Any:
-    """Match a call's arguments to parameters, by name first and then by position, as R does."""
+    """Match a call's arguments to parameters, by name or its start and then by position, as R does."""
     parameters = function.signature.parameters
     positional: list[Node] = []
     named: dict[str, Node] = {}
@@ -36,6 +36,9 @@ def bind(node: Call, function: Function) -> Any:
                 continue
             name = given.lower().replace(".", "_")
             name += "_" * keyword.iskeyword(name)
+            starting = [full for full in parameters if full.startswith(name)]
+            if name not in parameters and len(starting) == 1:
+                name = starting[0]
             if name not in parameters or name in named:
                 raise TypeError(f"the argument {given!r} is unknown or repeated.{nearest(name, parameters)}")
             named[name] = argument

@@ -32,6 +32,9 @@ class Columns(Protocol):
     names: tuple[str, ...]
     n_rows: int
 
+    @property
+    def index(self) -> pd.Index: ...
+
     def __contains__(self, name: str) -> bool: ...
 
     def read(self, name: str) -> Vector: ...
@@ -185,7 +188,9 @@ class Evaluator:
             raise ValueError("'.' stands for columns only among the terms, as in 'y ~ . - x'")
         table, _, column = name.partition(".")
         hint = nearest(name[:200], self.table.names)
-        if not hint and hasattr(self.scope.get(table), "columns"):
+        if name in self.table.index.names:
+            hint = " It is in the data's index, which reset_index() turns into columns."
+        elif column and hasattr(self.scope.get(table), "columns"):
             hint = f" Write {table}${column} for a column of {table}."
         place = "a column of data or a variable" if self.table.names else "a variable, and no data was given"
         raise ValueError(f"{brief(name)!r} is not {place}.{hint or self._columns_hint()}")
@@ -195,8 +200,10 @@ class Evaluator:
 
     def _wrong_length(self, node: Node, vector: Vector) -> NoReturn:
         rows = f"each of the {self.table.n_rows:,} rows" if self.table.n_rows else "each row"
-        has = "a constant" if len(vector) == 1 else f"{len(vector):,} values that are not a column's"
-        raise ValueError(f"{brief(node.label)!r} must have a value for {rows}, but it is {has}")
+        has = "is a constant" if len(vector) == 1 else f"has {len(vector):,} values"
+        if len(vector) > self.table.n_rows > 0:
+            has += "; make it a column before taking rows from the data, or choose the rows with subset="
+        raise ValueError(f"{brief(node.label)!r} must have a value for {rows}, but it {has}")
 
     def _check_lengths(self, nodes: Sequence[Node], values: Sequence[_Value]) -> bool:
         """Whether any value is per row. Nothing but a single value is recycled."""

@@ -23,6 +23,7 @@ CONSTANTS: dict[str, float | bool] = {
     **{"T": True, "F": False, "pi": math.pi},
     **{"np.pi": math.pi, "np.e": math.e, "np.inf": math.inf, "np.nan": math.nan},
 }
+_TRUTHS = dict.fromkeys(("T", "TRUE", "True", "true"), 1) | dict.fromkeys(("F", "FALSE", "False", "false"), 0)
 
 
 @dataclass(frozen=True)
@@ -183,7 +184,27 @@ def _as_character(x: Vector) -> Vector:
 
 
 def _as_logical(x: Vector) -> Vector:
+    if x.is_factor:
+        return Vector(x.look_up([_TRUTHS.get(level_label(level), np.nan) for level in x.levels]), "boolean")
     return operators.prefix("!", operators.prefix("!", x))
+
+
+def _xor(x: Vector, y: Vector) -> Vector:
+    return operators.compare("!=", *(_as_logical(Vector(side.numbers("each side"))) for side in (x, y)))
+
+
+def _interaction(*factors: Vector, sep: Vector | None = None) -> Vector:
+    """A level for each combination, with the first factor's varying fastest."""
+    if not factors or not (sep is None or (sep.text and len(sep) == 1)):
+        raise ValueError("it needs at least one factor, and one string as sep")
+    between, result = "." if sep is None else sep.levels[0], factors[0].as_factor()
+    for factor in map(Vector.as_factor, factors[1:]):
+        count = len(result.levels)
+        limits.check("the number of combinations", count * len(factor.levels), limits.PRODUCTS)
+        firsts, seconds = (list(map(level_label, each.levels)) for each in (result, factor))
+        labels = [first + between + second for second in seconds for first in firsts]
+        result = factor_of(Vector(result.values + count * factor.values).codes(), labels)
+    return result
 
 
 def _cbind(*columns: Vector) -> Vector:
@@ -220,6 +241,7 @@ FUNCTIONS: dict[str, Function] = {
     "seq": Function(_seq, rows=0),
     "cbind": Function(_cbind),
     "ifelse": Function(operators.ifelse, rows=3),
+    "xor": Function(_xor, rows=2),
     "pmin": _parallel(np.minimum, np.fmin),
     "pmax": _parallel(np.maximum, np.fmax),
     "is.na": _test(np.isnan),
@@ -229,6 +251,9 @@ FUNCTIONS: dict[str, Function] = {
     "factor": Function(transforms.factor),
     "as.factor": Function(lambda state, x: x if x.is_factor and not x.text else transforms.factor(state, x)),
     "ordered": Function(transforms.ordered),
+    "droplevels": Function(lambda state, x: transforms.factor(state, x)),
+    "relevel": Function(transforms.relevel),
+    "interaction": Function(_interaction),
     "as.numeric": Function(transforms.as_numeric),
     "as.integer": Function(transforms.as_integer),
     "as.character": Function(_as_character),
@@ -288,5 +313,6 @@ _TWINS = {
     **{"np.ceil": "ceiling", "np.arctan2": "atan2", "np.where": "ifelse", "np.isin": "%in%"},
     **{"np.minimum": "pmin", "np.maximum": "pmax", "np.quantile": "quantile", "np.isnan": "is.na"},
     **{"np.isfinite": "is.finite", "np.isinf": "is.infinite"},
+    **{"splines::bs": "bs", "stats::poly": "poly", "survival::Surv": "Surv"},
 }
 FUNCTIONS.update({twin: FUNCTIONS[name] for twin, name in _TWINS.items()})

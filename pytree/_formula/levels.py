@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import numpy as np
@@ -34,15 +36,44 @@ def recode(name: str, vector: Vector, levels: tuple[Any, ...]) -> NDArray[np.flo
     if factor.levels == levels:
         return factor.values
     places = match(factor.levels, levels)
-    unknown = np.isnan(places)
-    if unknown.any():
-        unseen = [factor.levels[at] for at in np.flatnonzero(unknown & (factor.counts() > 0))]
-        if unseen:
+    if np.isnan(places).any():
+        unknown = np.flatnonzero(np.isnan(places) & (factor.counts() > 0))
+        places[unknown] = _match_across_types([factor.levels[at] for at in unknown], levels)
+        if unseen := [factor.levels[at] for at in unknown if np.isnan(places[at])]:
             warn(
                 f"{name!r} has levels that training never saw, which count as missing: {listed(unseen)}."
                 + (nearest(unseen[0], levels[:1000]) if isinstance(unseen[0], str) else "")
             )
     return factor.look_up(places)
+
+
+def _match_across_types(values: Sequence[Any], levels: Sequence[Any]) -> list[float]:
+    """Like `match`, for a number that was stored another way: 1 as "1.0", True as "True", 0.1 in 32 bits.
+
+    Two strings never match, and neither does a number that several levels stand for.
+    """
+    holders: dict[Any, list[int]] = {}
+    for at, level in enumerate(levels if values else ()):
+        holders.setdefault(_number_in(level), []).append(at)
+    holders.pop(None, None)
+    places = []
+    for value in values:
+        found = holders.get(_number_in(value), [])
+        sure = len(found) == 1 and not (isinstance(value, str) and isinstance(levels[found[0]], str))
+        places.append(found[0] if sure else np.nan)
+    return places
+
+
+def _number_in(level: Any) -> Decimal | None:
+    """The number that a level stands for, if any."""
+    if isinstance(level, float) and abs(level) < 2**24 and float(np.float32(level)) == level:
+        level = np.float32(level)
+    text = str(level).lower()
+    try:
+        number = Decimal({"true": "1", "false": "0"}.get(text, text))
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
 
 
 def conform(name: str, vector: Vector, trained: Vector) -> Vector:
@@ -55,7 +86,7 @@ def conform(name: str, vector: Vector, trained: Vector) -> Vector:
     if trained.is_factor:
         return trained.holding(recode(name, vector, trained.levels))
     if _noun(vector) == _noun(trained) and bool(vector.zone) == bool(trained.zone):
-        return trained.holding(vector.values)
+        return replace(trained, values=vector.values, exact=vector.exact)
     if vector.is_blank:
         return trained.holding(np.full(len(vector), np.nan))
     if vector.kind == trained.kind:
@@ -71,7 +102,7 @@ def conform(name: str, vector: Vector, trained: Vector) -> Vector:
             raise ValueError(f"{name!r} held dates in training, but {error}") from None
     numeric_levels = all(isinstance(level, (int, float)) for level in vector.levels)
     if vector.is_factor and numeric_levels and _noun(trained) == "numbers":
-        return trained.holding(vector.look_up(vector.levels))
+        return replace(trained, values=vector.look_up(vector.levels), exact=lambda: list(vector.to_array()))
     found = f"text ({listed(vector.levels, 3)})" if vector.text else _noun(vector)
     remedy = {"date": "pd.to_datetime", "duration": "pd.to_timedelta"}.get(trained.kind, "pd.to_numeric")
     raise TypeError(

@@ -10,9 +10,9 @@ from pytree._formula import limits, syntax
 from pytree._formula.syntax import PRECEDENCE, Call, Literal, Member, Name, Node
 
 _TOKEN = re.compile(
-    rf"""(?P<space>\s+)
+    rf"""(?P<space>\s+|(?<!\S)\#[^\n]*)
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?)
-    |(?P<name>{syntax.NAME})
+    |(?P<name>{syntax.NAME}(?:::{syntax.NAME}(?=\())?)
     |(?P<quoted>`(?:[^`\\]|\\.)*+`)
     |(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\u201c[^\u201d]*+\u201d|\u2018[^\u2019]*+\u2019)
     |(?P<mark>%in%|%/%|%%|\*\*|//|&&|\|\||[=!<>]=|.)""",
@@ -52,6 +52,11 @@ def parse_formula(text: str) -> tuple[Node, Node]:
     right = parser.expression()
     parser.finish()
     return left, right
+
+
+def unquoted(text: str) -> str:
+    """A formula without its strings, back-quoted names and comments."""
+    return _TOKEN.sub(lambda found: "`" if found[0][0] in "`'\"#" else found[0], text)
 
 
 def parse_expression(text: str) -> Node:
@@ -182,7 +187,7 @@ class _Parser:
         return inner if is_tuple else Call("(", inner.arguments)
 
     def named(self, name: str) -> Node:
-        """A name, or the column that `$x`, `["x"]` or `[["x"]]` takes from it."""
+        """A name, or the column that `$x`, `["x"]`, `[["x"]]` or `[, "x"]` takes from it."""
         if self.accept("$"):
             kind, text, _ = self.tokens[self.at]
             if kind not in ("name", "quoted", "string"):
@@ -191,7 +196,7 @@ class _Parser:
             return Member(name, text if kind == "name" else _unescape(text))
         if not self.accept("["):
             return Name(name)
-        doubled = self.accept("[")
+        doubled = not self.accept(",") and self.accept("[")
         column = self.string_until("]")
         if doubled:
             self.expect("]")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import numbers
 from collections.abc import Mapping, Set
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
 from pytree._formula import dates
-from pytree._formula.vector import Vector, factor_of
+from pytree._formula.vector import EXACT, Vector, factor_of
 
 _REAL = (numbers.Real, Decimal, np.bool_)
 
@@ -28,6 +29,10 @@ def is_sequence(value: Any) -> bool:
 
 def read_vector(name: str, value: Any) -> Vector:
     """Read a scalar, a column or a matrix of numbers. Numbers in an array come back as a view of it."""
+    if isinstance(value, str):
+        return Vector(np.zeros(1), "factor", (str(value),), text=True)
+    if isinstance(value, float) or (type(value) in (int, np.int64) and -EXACT < value < EXACT):
+        return Vector(np.array([value], np.float64))
     if isinstance(value, (pd.Series, pd.Index)):
         value = value.to_numpy() if isinstance(value.dtype, np.dtype) else value.array
     if isinstance(value, np.ndarray):
@@ -41,10 +46,6 @@ def read_vector(name: str, value: Any) -> Vector:
         return _from_arrow(name, value)
     if library == "polars" and hasattr(value, "dtype"):
         return _from_polars(name, value)
-    if type(value) in (int, float):
-        return _from_reals(name, [value])
-    if isinstance(value, str):
-        return Vector(np.zeros(1), "factor", (str(value),), text=True)
     if isinstance(value, Set):
         value = sorted(value, key=repr)
     if hasattr(value, "__array__"):
@@ -108,9 +109,9 @@ def _from_extension(name: str, array: Any) -> Vector:
         return _from_extension(name, pd.Categorical(array))
     if isinstance(array, (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)):
         values = array.to_numpy(np.float64, na_value=np.nan)
-        return Vector(
-            values[:] if dtype == "Float64" else values, "boolean" if dtype.kind == "b" else "numeric"
-        )
+        if dtype.kind in "iu":
+            return Vector(values, exact=array.tolist)
+        return Vector(values[:], "boolean" if dtype.kind == "b" else "numeric")
     return _from_numpy(name, np.asarray(array))
 
 
@@ -118,7 +119,8 @@ def _from_arrow(name: str, array: Any) -> Vector:
     if str(array.type) in ("string", "large_string", "string_view"):
         encoded = array.cast("large_string").dictionary_encode().to_pandas().array
         return factor_of(encoded.codes, encoded.categories.tolist(), text=True)
-    return read_vector(name, array.to_pandas(date_as_object=False))
+    vector = read_vector(name, array.to_pandas(date_as_object=False))
+    return replace(vector, exact=array.to_pylist) if str(array.type) in ("int64", "uint64") else vector
 
 
 def _from_polars(name: str, native: Any) -> Vector:
@@ -138,9 +140,10 @@ def _from_polars(name: str, native: Any) -> Vector:
         return Vector(dates.to_days(native.to_numpy()), "date", zone=dtype.time_zone)
     if dtype == nw.Boolean:
         return Vector(series.cast(nw.Float64).to_numpy()[:], "boolean")
-    return _from_numpy(
+    vector = _from_numpy(
         name, (series.cast(nw.Float64) if dtype == nw.Int128 else series).to_native().to_numpy()
     )
+    return replace(vector, exact=native.to_list) if dtype.is_integer() else vector
 
 
 def _polars_codes(enum: Any) -> NDArray[Any]:
@@ -158,7 +161,7 @@ def _from_objects(name: str, array: NDArray[Any]) -> Vector:
         if found is not None:
             values = np.full(len(array), np.nan)
             values[~missing] = found.values
-            return found.holding(values)
+            return replace(found, values=values, exact=array.tolist if inferred == "integer" else None)
     try:
         codes, levels = pd.factorize(array)
     except TypeError as error:
@@ -178,7 +181,10 @@ def _from_alike(name: str, present: NDArray[Any], types: set[type]) -> Vector | 
     if all_are(datetime.timedelta, np.timedelta64):
         return read_vector(name, pd.to_timedelta(present))
     if all_are(*_REAL):
-        return _from_reals(name, present)
+        try:
+            return Vector(np.array(present, dtype=np.float64))
+        except OverflowError:
+            raise ValueError(f"{name!r} has a number too large for a double; rescale it") from None
     if all_are(numbers.Complex):
         raise TypeError(f"{name!r} holds complex numbers; convert it to real numbers")
     if all_are(datetime.time):
@@ -194,10 +200,3 @@ def _from_alike(name: str, present: NDArray[Any], types: set[type]) -> Vector | 
     if not all(zones):
         raise ValueError(f"{name!r} mixes dates with and without a time zone; give all of them one")
     return read_vector(name, pd.to_datetime(present, utc=True).tz_convert(zones[0]))
-
-
-def _from_reals(name: str, reals: Any) -> Vector:
-    try:
-        return Vector(np.array(reals, dtype=np.float64))
-    except OverflowError:
-        raise ValueError(f"{name!r} has a number too large for a double; rescale it") from None

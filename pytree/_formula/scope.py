@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import sys
 from collections import ChainMap
@@ -36,9 +37,15 @@ class _Scope(Mapping[str, Any]):
         frame = self._frame
         layers: list[Any] = [frame.f_locals]
         # A comprehension or inner function captures only the names in its code, and not those in a string.
-        while frame.f_back and any(frame.f_code is inner for inner in frame.f_back.f_code.co_consts):
-            frame = frame.f_back
-            layers.append(frame.f_locals)
+        # Other code may stand between it and the function that holds it, as in `groups.apply(lambda ...)`.
+        outer = frame.f_back
+        while outer:
+            if id(frame.f_code) in map(id, outer.f_code.co_consts):
+                frame = outer
+                layers.append(frame.f_locals)
+            elif not frame.f_code.co_flags & inspect.CO_NESTED:
+                break
+            outer = outer.f_back
         return [*layers, frame.f_globals]
 
     @cached_property

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
 from pytree._checks import warn
 from pytree._formula import limits
-from pytree._formula.parse import parse_formula
+from pytree._formula.parse import parse_formula, unquoted
 from pytree._formula.syntax import Call, Literal, Member, Name, Node, brief
 
 # An ordered set of terms. A term is the texts of its variables, under a key that ignores their order.
 _TermSet = dict[frozenset[str], tuple[str, ...]]
 _CROSSINGS = {"*": "*", ":": ":", "/": "/", "^": "^", "%in%": "in"}
+_SEVERAL_WORDS = re.compile(r"\w[\w.]*+[- /:+]++\w")
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,20 @@ def read_terms(formula: str, columns: tuple[str, ...], interactions: bool) -> Te
     """
     if not isinstance(formula, str):
         raise TypeError(f"formula must be a string such as 'y ~ x1 + x2', not {type(formula).__name__}")
+    for name in _lacking_quotes(formula, columns):
+        warn(f"the formula reads {name} as an expression; for the column of that name, write `{name}`")
     terms = _read_terms(formula, columns, interactions)
     if terms.repeats_response:
         warn(f"the response {terms.response.label!r} is also on the right of ~, where it is dropped")
     return terms
+
+
+@lru_cache(maxsize=64)
+def _lacking_quotes(formula: str, columns: tuple[str, ...]) -> list[str]:
+    """The columns such as `hours-per-week` whose names stand in the formula without back quotes."""
+    names = [name for name in columns if _SEVERAL_WORDS.match(name) and name in formula]
+    bare = unquoted(formula) if names else ""
+    return [name for name in names if re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", bare)]
 
 
 @lru_cache(maxsize=64)

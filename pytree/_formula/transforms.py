@@ -64,6 +64,8 @@ def factor(
         if len(set(known)) < len(known):
             raise ValueError("levels has a value twice")
         names = known if labels is None else _items(labels)
+        if len(names) == 1 < len(known):
+            names = [f"{level_label(names[0])}{at + 1}" for at in range(len(known))]
         if len(names) != len(known):
             raise ValueError(f"there are {len(names)} labels for the {len(known)} levels {listed(known)}")
         state.update(levels=known, labels=names)
@@ -78,6 +80,20 @@ def factor(
 def ordered(state: State, x: Vector, levels: Vector | None = None, labels: Vector | None = None) -> Vector:
     """As `factor`."""
     return replace(factor(state, x, levels, labels), kind="ordered")
+
+
+def relevel(state: State, x: Vector, ref: Vector) -> Vector:
+    """`x` with the level `ref` first, which a number counts from 1. State: as for `factor`."""
+    if not state:
+        if not x.is_factor or x.kind == "ordered" or len(ref) != 1:
+            raise TypeError("it takes a factor that is not ordered, and one level of it")
+        known = list(x.levels)
+        at = match(_items(ref), known)[0] if ref.is_factor else whole("ref", ref, 1, 1, len(known)) - 1
+        if np.isnan(at):
+            raise ValueError(f"ref must be one of the levels {listed(known)}")
+        known.insert(0, known.pop(int(at)))
+        state.update(levels=known, labels=known)
+    return factor(state, x)
 
 
 def _items(vector: Vector) -> list[Any]:

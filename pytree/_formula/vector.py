@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from pytree._formula import dates
 from pytree._r.numbers import format_number
 from pytree._r.text import collation_key
+
+# From here on, doubles skip whole numbers.
+EXACT = 2**53
 
 
 @dataclass(slots=True, eq=False)
@@ -31,6 +34,8 @@ class Vector:
         The column names of a "matrix" or "surv".
     text
         Whether a factor came from strings, so that its levels have no order of the user's.
+    exact
+        Lists the whole numbers that `values` may have rounded, so that long identifiers stay apart as levels.
     """
 
     values: NDArray[Any]
@@ -39,6 +44,7 @@ class Vector:
     zone: str | None = None
     names: tuple[str, ...] = ()
     text: bool = False
+    exact: Callable[[], list[Any]] | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -59,7 +65,10 @@ class Vector:
 
     def doubles(self) -> Vector:
         """The same values as float64."""
-        return self if self.values.dtype == np.float64 else self.holding(self.values.astype(np.float64))
+        if self.values.dtype == np.float64:
+            return self
+        exact = self.values.tolist if self.values.dtype.kind in "iu" else None
+        return replace(self, values=self.values.astype(np.float64), exact=exact)
 
     def numbers(self, what: str) -> NDArray[np.float64]:
         """The values of one column that is not a factor."""
@@ -99,12 +108,14 @@ class Vector:
         if self.is_factor:
             return self
         codes, distinct = pd.factorize(self.single("a factor").values, sort=True)
-        if self.kind == "numeric":
+        if self.kind != "numeric":
+            return factor_of(codes, self.holding(distinct).to_array().tolist())
+        levels, small = distinct.tolist(), np.all(np.abs(distinct) < EXACT)
+        if not small and self.exact:
+            codes, distinct = pd.factorize(np.array(self.exact(), dtype=object), sort=True)
             levels = distinct.tolist()
-            if np.all((np.abs(distinct) < 2**53) & (distinct == np.round(distinct))):
-                levels = list(map(int, levels))
-        else:
-            levels = self.holding(distinct).to_array().tolist()
+        elif small and np.all(distinct == np.round(distinct)):
+            levels = list(map(int, levels))
         return factor_of(codes, levels)
 
     def to_array(self) -> Any:

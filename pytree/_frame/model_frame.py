@@ -60,8 +60,11 @@ def formula_design(
     separator
         What joins a term to its column: tree has `poly(x, 2).1`, and rpart has `poly(x, 2)1`.
     """
+    if isinstance(data, str) and not isinstance(formula, str):
+        raise TypeError("the formula comes first and the data second, as in ('y ~ x', data)")
     table = read_table(data, "data")
     terms = read_terms(formula, table.names, interactions)
+    screening.screen_terms(terms)
     table.expect(1 + len(terms.predictors))
     evaluator = Evaluator(table, scope={} if scope is None else scope)
     parts = _Parts(table)

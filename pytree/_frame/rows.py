@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,8 @@ from pytree._formula.vector import Vector, listed
 from pytree._frame.tables import Table, align
 
 Positions = NDArray[np.intp]
+
+_R_POSITIONS = re.compile(r"[\s(]*(\d+\s*:|c\(|seq\()")
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,8 +128,15 @@ def read_subset(subset: Any, table: Table, scope: Mapping[str, Any] | None) -> P
     """The positions that `subset` chooses. A row whose mask is missing is left out."""
     if isinstance(subset, slice):
         subset = range(table.n_rows)[subset]
+    if isinstance(subset, tuple) and len(subset) == 1 and is_sequence(subset[0]):  # from np.where
+        subset = subset[0]
     if isinstance(subset, str):
         vector = evaluate_argument("subset", subset, table, scope)
+        if vector.kind == "numeric" and _R_POSITIONS.match(subset) and vector.values.min(initial=1) > 0:
+            raise ValueError(
+                "subset lists rows in R's notation, which counts from 1, but positions here count from 0; "
+                "give R's 1:200 as subset=range(200)"
+            )
     else:
         vector = _read_sequence("subset", np.asarray(subset) if isinstance(subset, range) else subset)
     if vector.kind == "boolean" and len(vector):

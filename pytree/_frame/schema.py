@@ -82,7 +82,7 @@ class Schema:
         argument
             What errors call `newdata`.
         """
-        table = read_new_table(newdata, argument, self.sources if self.positional else None)
+        table = read_new_table(newdata, argument, self.sources, self.positional)
         evaluator = Evaluator(table, self.memory)
         evaluator.require(self.sources)
         wanted = range(len(self.predictors)) if used is None else sorted(set(map(int, used)))

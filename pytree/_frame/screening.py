@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pytree._checks import warn
 from pytree._formula import limits
+from pytree._formula.terms import Terms
 from pytree._formula.vector import Vector, level_label, listed
 from pytree._frame.schema import Design
 
@@ -27,12 +28,24 @@ _WRITTEN_DATE = re.compile(
     | \d\d?[-/. ]{_MONTH}[-/. ](\d\d){{1,2}} | {_MONTH}[ ]\d\d?,?[ ]\d{{4}} )([ T].*)?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_DIGIT = re.compile(r"\d")
+# What read_csv calls a first column that has no heading.
+_ROW_LABELS = "`Unnamed: 0`"
+
+
+def screen_terms(terms: Terms) -> None:
+    """Warn if `.` takes in the row labels of a file, which predict well wherever the file was sorted."""
+    if _ROW_LABELS not in terms.text and any(node.text == _ROW_LABELS for node in terms.predictors):
+        warn(
+            f"'.' makes a predictor of {_ROW_LABELS}, which looks like the row labels of a file; "
+            "read it with index_col=0, or name the column in the formula to keep it"
+        )
 
 
 def screen_levels(name: str, vector: Vector) -> None:
     """Warn of text that is nearly all numbers or dates, and of levels that look like one level mistyped."""
     labels = list(map(level_label, vector.levels))
-    if vector.text:
+    if vector.text and any(map(_DIGIT.search, labels)):
         _screen_text(name, vector, labels)
     if len({label.strip().casefold() for label in labels}) < len(labels):
         groups: dict[str, list[str]] = {}

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pytree._formula.reading import is_sequence, read_vector
-from pytree._formula.vector import Vector, listed
+from pytree._formula.vector import EXACT, Vector, listed
 
 # Taking one column from pandas costs as much as converting this many cells along with the rest.
 _CELLS_IN_A_LOOK_UP = 4_000
 _CELLS_IN_A_SMALL_TABLE = 1_500_000
+_CELLS_IN_A_ROW_LOOK_UP = 10
 _LEAST_COLUMNS = 4
+# Parting the numbers from the other columns costs as much as taking about this many.
+_LEAST_MIXED_COLUMNS = 12
+# What Arrow and Parquet call the row labels of a pandas table.
+_STORED_INDEX = re.compile(r"__index_level_\d+__")
 
 
 class Table:
@@ -101,7 +108,7 @@ class _PandasTable(Table):
             return
         dtypes = self._frame.dtypes.tolist()
         plain = [at for at, dtype in enumerate(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "fiu"]
-        if len(plain) >= _LEAST_COLUMNS:
+        if len(plain) == len(dtypes) or min(columns, len(plain)) >= _LEAST_MIXED_COLUMNS:
             numbers = self._frame if len(plain) == len(dtypes) else self._frame.take(plain, axis=1)
             self._numbers = dict(zip(plain, numbers.to_numpy(np.float64).T, strict=True))
 
@@ -113,6 +120,22 @@ class _PandasTable(Table):
         key = self._keys[at]
         column = self._frame[key] if type(key) is str else None
         return column if isinstance(column, pd.Series) else self._frame.iloc[:, at]
+
+
+class _PandasRow(_PandasTable):
+    """One new row. Taking all its cells at once costs about as much as taking two columns."""
+
+    _cells: Sequence[Any] = ()
+
+    def expect(self, columns: int) -> None:
+        if columns > 2 and len(self.names) <= _CELLS_IN_A_ROW_LOOK_UP * columns:
+            self._cells = self._frame.iloc[0].tolist()
+
+    def read(self, name: str) -> Vector:
+        cell = self._cells[self._place(name)] if self._cells else None
+        # Other cells need their column's dtype, and a long whole number may have been rounded.
+        plain = isinstance(cell, str) or (isinstance(cell, (float, int, np.int64)) and -EXACT < cell < EXACT)
+        return read_vector(name, cell) if plain else super().read(name)
 
 
 class _DictTable(Table):
@@ -152,7 +175,7 @@ class _DictTable(Table):
 
 class _NarwhalsTable(Table):
     def __init__(self, argument: str, frame: Any) -> None:
-        super().__init__(argument, frame.columns, len(frame))
+        super().__init__(argument, filterfalse(_STORED_INDEX.fullmatch, frame.columns), len(frame))
         self._frame = frame
 
     def _column(self, at: int) -> Any:
@@ -193,30 +216,34 @@ def read_predictors(x: Any, argument: str, prefix: str) -> Table:
     return table
 
 
-def read_new_table(newdata: Any, argument: str, positional: Sequence[str] | None) -> Table:
-    """New rows. A Series is one row. With the `positional` names of a fit to an array, an array will do."""
+def read_new_table(newdata: Any, argument: str, needed: Sequence[str], positional: bool = False) -> Table:
+    """New rows with the columns `needed`. A Series is one row, or the column that it is named for.
+
+    For a `positional` fit, which was to an array, an array will do.
+    """
+    if isinstance(newdata, tuple) and hasattr(newdata, "_asdict"):
+        cells = newdata._asdict()
+        newdata = pd.Series(cells, dtype=object, name=cells.get("Index"))
     if isinstance(newdata, pd.Series):
-        if positional is not None and not set(positional) <= set(newdata.index):
-            newdata = newdata.to_numpy()
-        elif newdata.name is not None and newdata.index.dtype.kind in "iu":
-            # A row of a table with numbered columns has a number for a name, and a column has a string.
-            newdata = newdata.to_frame() if isinstance(newdata.name, str) else newdata.to_frame().T
-        else:
+        is_column = isinstance(newdata.name, str) and newdata.name in needed
+        if not (positional or is_column) or set(needed) <= set(map(str, newdata.index.tolist())):
             return _row_table(newdata, argument)
+        newdata = newdata.to_numpy() if positional else newdata.to_frame()
+    if isinstance(newdata, pd.DataFrame) and len(newdata.index) == 1:
+        return _PandasRow(argument, newdata)
     if newdata is None:
         raise TypeError(f"{argument} must be a table, not None")
-    table = read_table(newdata, argument) if positional is None else _named_table(newdata, argument)
+    table = _named_table(newdata, argument) if positional else read_table(newdata, argument)
     if table is not None:
         return table
-    assert positional is not None
     array = _array(newdata, argument)
     if array.ndim == 1:
-        array = array[:, None] if len(positional) == 1 else array[None, :]
-    if array.shape[1] != len(positional):
+        array = array[:, None] if len(needed) == 1 else array[None, :]
+    if array.shape[1] != len(needed):
         raise ValueError(
-            f"{argument} has {array.shape[1]} columns, but the model was fitted to {len(positional)}"
+            f"{argument} has {array.shape[1]} columns, but the model was fitted to {len(needed)}"
         )
-    return ArrayTable(argument, array, positional)
+    return ArrayTable(argument, array, needed)
 
 
 def _row_table(row: pd.Series, argument: str) -> Table:
@@ -249,7 +276,7 @@ def _named_table(data: Any, argument: str) -> Table | None:
         return _DictTable(argument, dict(zip(data.column_names, data.columns, strict=True)))
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
-        raise TypeError(f"{argument} is a lazy table; collect it into memory first")
+        raise TypeError(f"{argument} is a lazy table; call its .collect() first")
     return _NarwhalsTable(argument, frame) if isinstance(frame, nw.DataFrame) else None
 
 

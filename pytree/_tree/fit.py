@@ -25,7 +25,18 @@ from pytree._tree.model import Tree
 SPLITS = ("deviance", "gini")
 # With these R chooses what its fit keeps. Ours always keeps all four.
 _KEPT = ("model", "x", "y", "wts")
-_ARGUMENTS = (*SETTINGS, *_KEPT, "data", "weights", "subset", "na_action", "control", "split", "n_jobs")
+_ARGUMENTS = (
+    *SETTINGS,
+    *_KEPT,
+    "data",
+    "weights",
+    "subset",
+    "na_action",
+    "control",
+    "split",
+    "method",
+    "n_jobs",
+)
 
 
 def tree(
@@ -37,6 +48,7 @@ def tree(
     control: TreeControl | dict[str, float] | None = None,
     split: str = "deviance",
     *,
+    method: str = "recursive.partition",
     n_jobs: int | None = None,
     progress: bool = True,
     **settings: Any,
@@ -61,6 +73,8 @@ def tree(
         From `tree_control`.
     split
         The impurity of classes: "deviance" or "gini".
+    method
+        R's default, or rpart's "class" or "anova", which must then agree with the response.
     n_jobs
         The number of cores to use; all by default. It never changes the result.
     progress
@@ -83,6 +97,7 @@ def tree(
     scope = caller_scope()
     design = formula_design(formula, data, weights, subset, na_action, scope, n_jobs=n_jobs)
     check_design(design, split)
+    _check_method(design, method)
     call = describe_call(
         "tree",
         formula,
@@ -140,6 +155,19 @@ def check_design(design: Design, split: str) -> None:
                     f"split='gini' cannot keep rows with a missing {variable.name!r}; "
                     "use split='deviance', or na_action='omit'"
                 )
+
+
+def _check_method(design: Design, method: str) -> None:
+    """Notes often pass rpart's method. R ignores it, and so fits the other kind of tree without a word."""
+    response = design.schema.response
+    assert response is not None
+    method = choice("method", method, ("recursive.partition", "class", "anova"))
+    if method == ("anova" if response.is_factor else "class"):
+        kind, function = ("a factor", "as.numeric") if response.is_factor else ("numeric", "factor")
+        raise ValueError(
+            f"the response sets the kind of tree, and {response.name!r} is {kind}; "
+            f"for method={method!r}, fit {function}({response.name}) ~ ..."
+        )
 
 
 def grow(

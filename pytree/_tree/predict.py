@@ -132,6 +132,6 @@ def rescored(fit: Tree, newdata: Any, nwts: Any, eps: float, n_jobs: int | None)
 
 
 def _has_response(fit: Tree, newdata: Any) -> bool:
-    table = read_new_table(newdata, "newdata", None)
+    table = read_new_table(newdata, "newdata", fit.schema.sources)
     expression = fit.response.expression
     return expression is not None and all(name in table for name in fit.schema.memory.sources([expression]))

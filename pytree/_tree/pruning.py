@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pytree._checks import choice, number, warn, whole
 from pytree._core.prune import sequence_costs, weakest_links
+from pytree._formula.vector import level_label
 from pytree._model import Printed, describe_call, record
 from pytree._r.layout import format_vector
 from pytree._tree.costs import Costs, Outcome, deviances, misclassifications, outcome_of
@@ -221,7 +222,7 @@ def _loss_matrix(loss: Any, classes: tuple[str, ...]) -> NDArray[np.float64] | N
     if loss is None:
         return None
     if isinstance(loss, pd.DataFrame):
-        labelled = loss.rename(index=str, columns=str)
+        labelled = loss.rename(index=level_label, columns=level_label)
         for axis in (0, 1):
             if set(labelled.axes[axis]) == set(classes):
                 labelled = labelled.reindex(list(classes), axis=axis)
