@@ -39,6 +39,10 @@ def record(cls: type[Record]) -> type[Record]:
     return dataclass(frozen=True, eq=False, repr=False, kw_only=True)(cls)
 
 
+class Verbatim(str):
+    """An argument of `describe_call` that is already written as code."""
+
+
 def describe_call(function: str, first: object, scope: Mapping[str, Any], /, **arguments: object) -> str:
     """The text of a call, for printouts. Arguments that are None are left out.
 
@@ -49,6 +53,8 @@ def describe_call(function: str, first: object, scope: Mapping[str, Any], /, **a
 
 
 def _describe(value: object, scope: Mapping[str, Any]) -> str:
+    if isinstance(value, Verbatim):
+        return value
     if isinstance(value, str):
         return repr(str(value)) if '"' in value else f'"{value}"'
     if isinstance(value, (int, float, np.generic)):
@@ -212,6 +218,12 @@ class SingleTree(Model):
         """R's number for each node. They are Python integers in a tree too deep for 64 bits."""
         return pd.Index(self.nodes.numbers(), dtype=np.int64 if self.nodes.depth.max() < 63 else object)
 
+    def number_texts(self) -> list[str]:
+        """Each node's number as text."""
+        numbers = self.node_numbers.tolist()
+        # Python refuses to write an integer of over 4,300 digits, but not a Decimal.
+        return list(map(str, numbers if self.nodes.depth.max() < 1000 else map(Decimal, numbers)))
+
     def find_node(self, number: int) -> int | None:
         """The position of the node with R's `number`, or None if the tree has no such node."""
         if number < 1:
@@ -232,11 +244,8 @@ class SingleTree(Model):
 
     def outline(self, *cells: Iterable[str], spaces: int = 2) -> str:
         """R's line for each node: its indent, its number, its entry in each of `cells`, and a leaf's star."""
-        depth = self.nodes.depth
-        numbers = self.node_numbers.tolist()
-        # Python refuses to write an integer of over 4,300 digits, but not a Decimal.
-        texts = list(map(str, numbers if depth.max() < 1000 else map(Decimal, numbers)))
-        widths = (depth * spaces + max(map(len, texts))).tolist()
+        texts = self.number_texts()
+        widths = (self.nodes.depth * spaces + max(map(len, texts))).tolist()
         heads = [f"{text.rjust(width)})" for text, width in zip(texts, widths, strict=True)]
         stars = np.where(self.nodes.is_leaf, "*", " ").tolist()
         return "\n".join(map(" ".join, zip(heads, *cells, stars, strict=True)))

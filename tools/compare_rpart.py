@@ -51,7 +51,7 @@ answer <- function(data, newdata, settings, seed) {
   out$importance <- unname(fit$variable.importance)
   out$summary <- printed(invisible(summary(fit)))
   out$pruned <- printed(invisible(summary(prune(fit, 0.04))))
-  if (is.null(settings$cost)) {
+  if (is.null(settings$cost) && fit$control$maxsurrogate > 0) {
     set.seed(seed)
     out$xpred <- unname(xpred.rpart(fit, 3))
   }

@@ -75,9 +75,8 @@ def for_new_rows(
     chosen = np.flatnonzero(candidates.role == SURROGATE)
     if not usesurrogate or not len(chosen):
         return nodes
-    surrogates, served, low_is_left = (
-        a[chosen] for a in (candidates.split, candidates.node, candidates.low_is_left)
-    )
+    surrogates, served = candidates.split[chosen], candidates.node[chosen]
+    low_is_left = candidates.low_is_left[chosen]
     left, right = served + 1, nodes.right[served]
     surrogates["low"], surrogates["high"] = (
         np.where(low_is_left, left, right),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pytree._core.nodes import Nodes
 from pytree._frame.schema import Design
-from pytree._r.random import Stream
+from pytree._r.random import stream_for
 from pytree._rpart.growth import VALUE, Fold, Job
 from pytree._rpart.methods import Doubles
 from pytree._rpart.scoring import Scorer
@@ -20,10 +20,10 @@ CP, NSPLIT, ERROR, XERROR, XSTD = range(5)
 
 
 def assign_folds(
-    xval: Any, design: Design, stream: Stream, data: Any = None, scope: Mapping[str, Any] | None = None
+    xval: Any, design: Design, seed: int | None, data: Any = None, scope: Mapping[str, Any] | None = None
 ) -> NDArray[np.intp] | None:
     """Each row's fold, from 1: drawn as R draws them for a number, or else read from labels."""
-    rows = design.n_rows
+    rows, stream = design.n_rows, stream_for(seed)
     if isinstance(xval, int):
         return (stream.sample(rows) % min(xval, rows) + 1).astype(np.intp) if xval > 1 else None
     labels = design.per_row("xval", xval, data, scope).values

@@ -9,6 +9,8 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from pytree._checks import number, reject_unknown, warn, whole
 
 
@@ -25,6 +27,14 @@ class Control:
     surrogatestyle: int
     maxdepth: int
     xval: Any
+
+    def changes(self) -> dict[str, Any]:
+        """The settings that differ from the defaults."""
+        usual = rpart_control()
+        if self.minbucket == round(self.minsplit / 3):
+            usual["minbucket"] = self.minbucket
+        given = vars(self).items()
+        return {name: value for name, value in given if not np.isscalar(value) or value != usual[name]}
 
 
 SETTINGS = tuple(field.name for field in fields(Control))
@@ -108,7 +118,7 @@ def merge_control(control: Any, settings: Mapping[str, Any]) -> Control:
         return Control(**rpart_control(**settings))
     if not isinstance(control, Mapping):
         raise TypeError(
-            f"control must come from rpart_control(), or be a dict of its settings, not {reprlib.repr(control)}"
+            f"control must be a dict of settings, as from rpart_control(), not {reprlib.repr(control)}"
         )
     if settings:
         warn(f"control is given, so {', '.join(settings)} has no effect, as in R; pass it to rpart_control()")

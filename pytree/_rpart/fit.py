@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -14,9 +15,8 @@ from pytree._checks import flag, reject_unknown, warn
 from pytree._formula.vector import listed
 from pytree._frame.model_frame import caller_scope, formula_design
 from pytree._frame.schema import Design
-from pytree._model import describe_call, rank_columns, warn_of_approximation
+from pytree._model import Verbatim, describe_call, rank_columns, warn_of_approximation
 from pytree._progress import Progress
-from pytree._r.random import stream_for
 from pytree._rpart.candidates import Candidates, csplit_width, for_new_rows
 from pytree._rpart.complexity import NSPLIT, assign_folds, held_out_errors, tabulate
 from pytree._rpart.control import SETTINGS, Control, merge_control
@@ -107,16 +107,23 @@ def rpart(
     reject_unknown("rpart", settings, (*SETTINGS, *_KEPT, *_ARGUMENTS))
     for name in settings.keys() & _KEPT:
         flag(name, settings.pop(name))
-    limits, stream, scope = merge_control(control, settings), stream_for(seed), caller_scope()
+    limits, scope = merge_control(control, settings), caller_scope()
     design = formula_design(
         formula, data, weights, subset, na_action, scope, matrix_response=True, separator="", n_jobs=n_jobs
     )
-    given = {"data": data, "weights": weights, "subset": subset, "method": method, "parms": parms}
-    given |= {"na_action": None if na_action == "rpart" else na_action, "control": control, "cost": cost}
-    call = describe_call("rpart", formula, scope, **given, **settings, seed=seed)
+    given = {"data": data, "weights": weights, "subset": subset, "method": method, "parms": _written(parms)}
+    given |= {"na_action": None if na_action == "rpart" else na_action, "cost": _written(cost)}
+    call = describe_call(
+        "rpart", formula, scope, **given, **(settings if control is None else limits.changes()), seed=seed
+    )
     if not isinstance(limits.xval, int):
-        limits = replace(limits, xval=assign_folds(limits.xval, design, stream, data, scope))
+        limits = replace(limits, xval=assign_folds(limits.xval, design, seed, data, scope))
     return fit_design(design, call, limits, method, parms, cost, seed, n_jobs, flag("progress", progress))
+
+
+def _written(value: Any) -> Any:
+    """A dict or list of settings as it was typed. Unlike the data, these are short and not private."""
+    return Verbatim(" ".join(reprlib.repr(value).split())) if isinstance(value, (dict, list)) else value
 
 
 def fit_design(
@@ -135,9 +142,11 @@ def fit_design(
     parameters, costs = read_parameters(method, parms, design), _read_costs(cost, design.schema.names)
     outcome, folds = (
         outcome_of(method, parameters, design),
-        assign_folds(control.xval, design, stream_for(seed)),
+        assign_folds(control.xval, design, seed),
     )
     job = Job(rank_columns(design, n_jobs, presort=folds is not None), outcome, control, costs, folds, n_jobs)
+    if not np.isfinite(job.root_risk):
+        raise ValueError("the response or the weights are too large to add up; divide them by a constant")
     grown, table, complexity = _grow_and_validate(job, progress)
     warn_of_approximation(design.schema, grown.approximated)
     if len(grown.nodes) == 1:
@@ -208,7 +217,7 @@ def _why_no_split(job: Job, root: Grown) -> str:
     if not job.root_risk:
         return "the root already fits the response of every row"
     if root.sizes[0] < control.minsplit:
-        return f"it has {root.sizes[0]} rows, and minsplit={control.minsplit} are needed to split; lower minsplit"
+        return f"its {root.sizes[0]} rows are fewer than minsplit={control.minsplit}; lower minsplit"
 
     def splits(minbucket: int) -> bool:
         stump = replace(control, minbucket=minbucket, cp=-1, maxdepth=1, maxcompete=0, maxsurrogate=0)

@@ -145,7 +145,9 @@ cdef class RpartGrower(Grower):
         cdef int i, count = span.end - span.start
         if self.held or not span.depth or count > MOST_ROWS_SCORED or first.n_levels:
             return rows
-        if (first.exact and count > first.n_bins) or (self.scorer.classes and not self.scorer.weights):
+        if first.exact and count > first.n_bins:
+            return rows
+        if self.scorer.classes and not self.splitter.criterion.weights:  # counts add up alike in any order
             return rows
         sort_rows(first, rows, count, ordered, self.rows.scratch[0].sorting)
         for i in range(1, count):

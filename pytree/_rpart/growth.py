@@ -146,7 +146,7 @@ def _grow_whole(job: Job) -> Grown:
 
 
 def _grow_fold(job: Job, number: int) -> Fold | None:
-    held = job.folds == number
+    held = np.asarray(job.folds == number, np.bool_)
     searched = job.weighty & ~held
     if not (share := job.share(searched)):
         return None

@@ -24,11 +24,12 @@ METHODS = ("anova", "poisson", "class", "exp")
 _IMPURITIES = ("gini", "information")
 _RATE_ERRORS = ("deviance", "sqrt")
 _MOST_KNOTS = 1000
+_MOST_CLASSES_ROUNDED = 100  # with more, equal losses are not spelt out as a matrix
 
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
-    """A method's `parms`, checked and with their defaults. R numbers `split` and `method` from 1."""
+    """A method's `parms`, checked. R numbers `split` and `method` from 1. No `loss` means 1 a mistake."""
 
     prior: Doubles | None = None
     loss: Doubles | None = None
@@ -72,7 +73,7 @@ class Outcome:
             response, factors = response / self.exposure, self.exposure
         elif self.search_factors is not None:
             present = self.search_factors[self.risk_factors != 0]
-            if len(present) < self.n_classes or np.abs(present - 1).max() > 1e-14:
+            if len(present) < self.n_classes or np.abs(present - 1).max() > 1e-12:
                 factors = self.search_factors[response]
         if factors is None or self.weights is None:
             return Target(
@@ -112,7 +113,7 @@ def choose_method(method: Any, design: Design) -> tuple[str, Design]:
 
 def _refuse(bad: NDArray[np.bool_], design: Design, fault: str, remedy: str) -> None:
     if bad.any():
-        rows = design.index[bad.reshape(design.n_rows, -1).any(axis=1)]
+        rows = design.index[np.unique(bad.nonzero()[0])]
         raise ValueError(f"{fault} in rows {listed(rows.tolist())}; {remedy}")
 
 
@@ -137,7 +138,9 @@ def read_parameters(method: str, parms: Any, design: Design) -> Parameters:
         return _class_parameters(given, design)
     error = _numbered("parms['method']", given.get("method"), _RATE_ERRORS)
     shrink = 2 - error if given.get("shrink") is None else given["shrink"]
-    return Parameters(shrink=number("parms['shrink']", shrink, low=0), method=error)
+    if 0 < (shrink := number("parms['shrink']", shrink, low=0)) < 1e-100:
+        raise ValueError(f"parms['shrink'] must be 0, for no shrinking, or at least 1e-100, not {shrink!r}")
+    return Parameters(shrink=shrink, method=error)
 
 
 def _numbered(argument: str, value: Any, options: Sequence[str]) -> int:
@@ -173,16 +176,19 @@ def _class_parameters(given: Mapping[str, Any], design: Design) -> Parameters:
         raise ValueError(f"parms['prior'] must sum to 1, not {prior.sum():.10g}; divide it by its sum")
     elif not (prior[: len(totals)] * totals).any():
         raise ValueError("parms['prior'] is 0 for every class that occurs; give one of them a share")
-    if loss is None:
-        loss = 1 - np.eye(size)
-    elif np.diagonal(loss).any():
+    if loss is not None:
+        _check_loss(loss, len(prior), levels)
+    return Parameters(prior, loss, _numbered("parms['split']", given.get("split"), _IMPURITIES))
+
+
+def _check_loss(loss: Doubles, n_classes: int, levels: Sequence[str]) -> None:
+    if len(loss) != n_classes:
+        raise ValueError(f"parms['prior'] has {n_classes} classes, but parms['loss'] has {len(loss)}")
+    if np.diagonal(loss).any():
         raise ValueError("parms['loss'] must be 0 on its diagonal, since a right answer loses nothing")
-    elif size > 1 and not loss.any(axis=1).all():
+    if n_classes > 1 and not loss.any(axis=1).all():
         name = levels[int(loss.any(axis=1).argmin())]
         raise ValueError(f"parms['loss'] is 0 for every mistake on class {name!r}; give that row a cost")
-    if len(prior) != len(loss):
-        raise ValueError(f"parms['prior'] has {len(prior)} classes, but parms['loss'] has {len(loss)}")
-    return Parameters(prior, loss, _numbered("parms['split']", given.get("split"), _IMPURITIES))
 
 
 def _class_table(name: str, value: Any, ndim: int, response: Variable, occurring: int) -> Doubles | None:
@@ -193,7 +199,7 @@ def _class_table(name: str, value: Any, ndim: int, response: Variable, occurring
     if isinstance(value, Mapping) and ndim == 1:
         value = pd.Series(value)
     if isinstance(value, (pd.Series, pd.DataFrame)):
-        value = value.iloc[np.ix_(*(_level_order(argument, axis, response) for axis in value.axes))]
+        value = value.to_numpy()[np.ix_(*(_level_order(argument, axis, response) for axis in value.axes))]
     table = nonnegative(argument, value)
     if table.shape not in ((occurring,) * ndim, (len(levels),) * ndim):
         wanted = "a share for each" if ndim == 1 else "a row (true) and a column (predicted) for each"
@@ -265,19 +271,22 @@ def outcome_of(method: str, parameters: Parameters, design: Design) -> Outcome:
 
 def _class_outcome(parameters: Parameters, design: Design) -> Outcome:
     prior, loss = parameters.prior, parameters.loss
-    assert prior is not None and loss is not None and design.response is not None
+    assert prior is not None and design.response is not None
     totals = class_totals(design, len(prior))
     shares = np.where(totals > 0, totals / totals.sum(), np.inf)
-    stakes = loss * prior[:, None]
-    whole_stake = stakes.cumsum()[-1] or 1  # cumsum adds in order, as R does, and ties depend on that
+    risk_factors = search_factors = prior / shares
+    if loss is not None or 1 < len(prior) <= _MOST_CLASSES_ROUNDED:
+        stakes = (1 - np.eye(len(prior)) if loss is None else loss) * prior[:, None]
+        # cumsum adds in order, as R does, and ties between predictors depend on that rounding.
+        search_factors = stakes.cumsum(axis=1)[:, -1] / ((stakes.cumsum()[-1] or 1) * shares)
     return Outcome(
         "gini" if parameters.split == 1 else "entropy",
         design.response.astype(np.int32),
         design.weights,
         len(prior),
         loss,
-        prior / shares,
-        stakes.cumsum(axis=1)[:, -1] / (whole_stake * shares),
+        risk_factors,
+        search_factors,
     )
 
 

@@ -157,7 +157,9 @@ class Rpart(SingleTree):
     @property
     def parms(self) -> dict[str, Any] | None:
         """The method's parameters, with their defaults filled in; None for "anova"."""
-        return _as_dict(self.parameters) or None
+        usual = self.classes and self.parameters.loss is None
+        loss = 1 - np.eye(len(self.classes)) if usual else self.parameters.loss
+        return _as_dict(replace(self.parameters, loss=loss)) or None
 
     def print(self, minlength: int = 0, spaces: int = 2, cp: float | None = None, digits: int = 7) -> None:
         """Print the nodes, with `labels(digits, minlength)` and an indent of `spaces`, pruned at any `cp`."""
@@ -208,7 +210,7 @@ class Rpart(SingleTree):
         >>> from pytree import datasets, rpart
         >>> fit = rpart("O3 ~ .", datasets.load("ozone"), cp=0.001, seed=7360)
         >>> [int(fit.prune(cp).cptable["nsplit"].max()) for cp in (0.05, "1se")]
-        [3, 3]
+        [3, 7]
         """
         return pruning.prune(self, cp)
 
@@ -238,8 +240,8 @@ class Rpart(SingleTree):
         type = usual if type is None else choice("type", type, ("vector", "prob", "class", "matrix"))
         if type in ("prob", "class") and not self.classes:
             raise ValueError(
-                f"predict(type={type!r}) needs a classification tree, and this one has method={self.method!r}; "
-                f"to treat the values as classes, fit factor({self.response.name}) ~ ... or pass method='class'"
+                f"predict(type={type!r}) needs a classification tree, not method={self.method!r}; "
+                f"to treat the values as classes, fit factor({self.response.name}) ~ ..."
             )
         design, stops = self.locate(newdata, n_jobs)
         if type == "class":

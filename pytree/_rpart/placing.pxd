@@ -29,7 +29,7 @@ cdef inline void assign_sides(
     cdef Column column = columns[split.column]
     cdef uint8_t by_bin[BINS]
     cdef int b, i, side
-    if 4 * count < column.n_bins or (split.kind == FACTOR and not column.exact):
+    if count < 2 * column.n_bins or (split.kind == FACTOR and not column.exact):
         for i in range(count):
             sides[rows[i]] = side_of(split, levels, column.values[rows[i]])
         return

@@ -15,7 +15,6 @@ from pytree._frame.model_frame import caller_scope
 from pytree._model import rank_columns
 from pytree._progress import Progress
 from pytree._r.numbers import format_numbers
-from pytree._r.random import stream_for
 from pytree._rpart.complexity import CP, XERROR, XSTD, assign_folds, between, require_fold
 from pytree._rpart.control import checked_xval
 from pytree._rpart.growth import VALUE, Fold, Job, grow_trees
@@ -116,7 +115,7 @@ def xpred_rpart(
     require_rpart("xpred_rpart", fit)
     design, cps = fit.training("xpred_rpart"), _read_cps(fit, cp)
     width = 1 + fit.tallies.shape[1] * flag("return_all", return_all)
-    folds = assign_folds(checked_xval(xval), design, stream_for(seed), scope=caller_scope())
+    folds = assign_folds(checked_xval(xval), design, seed, scope=caller_scope())
     if folds is None:
         raise ValueError(f"xval must be 2 or more folds, or a fold label for each row, not {xval}")
     job = Job(rank_columns(design, n_jobs, presort=True), fit.outcome, fit.settings, fit.costs, folds, n_jobs)

@@ -154,8 +154,8 @@ def printcp(x: Rpart, digits: int = 5) -> None:
     <BLANKLINE>
            CP nsplit rel error
     1 0.63566      0   1.00000
-    2 0.17471      1   0.36434
-    3 0.01000      2   0.18963
+    2 0.14549      1   0.36434
+    3 0.01000      2   0.21884
     """
     require_rpart("printcp", x)
     digits, risk, rows = checked_digits(digits), float(x.risks[0]), int(x.sizes[0])

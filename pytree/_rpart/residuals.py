@@ -17,10 +17,11 @@ def residuals(fit: Rpart, kind: str) -> Doubles:
     with np.errstate(divide="ignore", invalid="ignore"):
         if outcome.exposure is not None:
             return _of_counts(outcome.response, fitted * outcome.exposure, kind)
-        if outcome.loss is None:
+        if not outcome.n_classes:
             return outcome.response - fitted
         if kind == "usual":
-            return outcome.loss[outcome.response, fitted]
+            wrong = outcome.response != fitted
+            return wrong * 1.0 if outcome.loss is None else outcome.loss[outcome.response, fitted]
         right = fit.probabilities[fit.stops, outcome.response]
         return (1 - right) / right if kind == "pearson" else -2 * np.log(right)
 

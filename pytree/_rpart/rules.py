@@ -75,7 +75,7 @@ def rpart_rules(
     leaves, paths = view.leaves[order], leaf_conditions(view)
     clauses = _clauses(x, [paths[at] for at in order], flag("roundint", roundint), digits)
     numbers = x.node_numbers[leaves]
-    labels = list(map(str, numbers)) if flag("nn", nn) else []
+    labels = np.array(x.number_texts(), object)[leaves].tolist() if flag("nn", nn) else []
     covers = [f"{100 * share:.0f}%" for share in view.share[leaves].tolist()] if flag("cover", cover) else []
     values = _value_columns(x, leaves, digits)
     columns = [("nn", labels), *values, *_condition_columns(clauses, len(leaves)), ("  cover", covers)]

@@ -21,10 +21,9 @@ cdef class Scorer:
     cdef const double* exposure
     cdef const int* classes
     cdef const double* weights  # NULL if all are 1
-    cdef const double* losses  # true class by predicted class
+    cdef const double* losses  # true class by predicted class, or NULL if each mistake loses 1
     cdef const double* risk_factors
     cdef const double* search_factors
-    cdef double* costs
     cdef double prior_events, prior_exposure
     cdef bint information, root_error
     cdef list memory
@@ -33,6 +32,7 @@ cdef class Scorer:
     cdef void assess(self, const int* rows, int count, double* stats) noexcept nogil
     cdef void assess_mean(self, const int* rows, int count, double* stats) noexcept nogil
     cdef void assess_classes(self, const int* rows, int count, double* stats) noexcept nogil
+    cdef double class_risk(self, const double* tally, Py_ssize_t predicted) noexcept nogil
     cdef void assess_rate(self, const int* rows, int count, double* stats) noexcept nogil
     cdef void add_events(self, const int* rows, int count, double* sums) noexcept nogil
     cdef double loss(self, int row, double value) noexcept nogil

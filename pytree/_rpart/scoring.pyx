@@ -4,7 +4,7 @@ A value often falls on a rounding boundary of the printout, so sums run in the o
 """
 
 cimport cython
-from libc.math cimport log, sqrt
+from libc.math cimport INFINITY, log, sqrt
 from libc.string cimport memset
 
 from pytree._core.memory cimport address, hold
@@ -16,6 +16,10 @@ cdef inline double rate_deviance(double events, double expected) noexcept nogil:
     if events > 0:
         return 2 * (events * log(events / expected) - (events - expected))
     return 2 * expected
+
+
+cdef inline double loss_for(Scorer scorer, Py_ssize_t actual, Py_ssize_t predicted) noexcept nogil:
+    return scorer.losses[actual * scorer.n_classes + predicted] if scorer.losses else actual != predicted
 
 
 cdef const double* doubles(array) except? NULL:
@@ -49,7 +53,6 @@ cdef class Scorer:
             self.losses, self.information = doubles(outcome.loss), outcome.criterion == "entropy"
             self.risk_factors = doubles(outcome.risk_factors)
             self.search_factors = doubles(outcome.search_factors)
-            self.costs = <double*>hold(self.memory, self.n_classes * sizeof(double))
         else:
             self.response, self.exposure = doubles(outcome.response), doubles(outcome.exposure)
             self.prior_events, self.root_error = outcome.prior_events, outcome.root_error
@@ -87,22 +90,29 @@ cdef class Scorer:
 
     cdef void assess_classes(self, const int* rows, int count, double* stats) noexcept nogil:
         cdef double* tally = stats + TALLY
-        cdef double w, weight = 0, mass = 0
-        cdef Py_ssize_t i, j, k, best = 0, size = self.n_classes
+        cdef double w, risk, weight = 0, mass = 0, heaviest = 0
+        cdef Py_ssize_t i, k, size = self.n_classes
         memset(tally, 0, size * sizeof(double))
-        memset(self.costs, 0, size * sizeof(double))
         for i in range(count):
             w, k = weight_at(self, rows[i]), self.classes[rows[i]]
             tally[k] += w
             weight += w
             mass += w * self.risk_factors[k]
+        stats[WEIGHT], stats[RISK], stats[VALUE], tally[size] = weight, INFINITY, 0, mass
+        for k in range(0 if self.losses else size):  # equal losses leave only the heaviest classes to try
+            heaviest = max(heaviest, tally[k] * self.risk_factors[k])
         for k in range(size):
-            for j in range(size if tally[k] else 0):
-                self.costs[j] += tally[k] * self.losses[k * size + j] * self.risk_factors[k]
-        for j in range(size):
-            if self.costs[j] < self.costs[best]:
-                best = j
-        stats[WEIGHT], stats[RISK], stats[VALUE], tally[size] = weight, self.costs[best], best, mass
+            if tally[k] * self.risk_factors[k] >= heaviest * (1 - 1e-9):
+                risk = self.class_risk(tally, k)
+                if risk < stats[RISK]:
+                    stats[RISK], stats[VALUE] = risk, k
+
+    cdef double class_risk(self, const double* tally, Py_ssize_t predicted) noexcept nogil:
+        cdef double risk = 0
+        cdef Py_ssize_t k
+        for k in range(self.n_classes):
+            risk += tally[k] * loss_for(self, k, predicted) * self.risk_factors[k]
+        return risk
 
     cdef void add_events(self, const int* rows, int count, double* sums) noexcept nogil:
         """The rows' weight, events and exposure."""
@@ -130,7 +140,7 @@ cdef class Scorer:
         cdef Py_ssize_t k
         if self.method == CLASS:
             k = self.classes[row]
-            return self.risk_factors[k] * self.losses[k * self.n_classes + <int>value]
+            return self.risk_factors[k] * loss_for(self, k, <int>value)
         if self.method == ANOVA:
             miss = self.response[row] - value
         elif self.root_error:

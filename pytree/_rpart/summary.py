@@ -46,7 +46,7 @@ def summarise(fit: Rpart, cp: float, digits: int) -> RpartSummary:
 
 
 def _node_blocks(fit: Rpart, cp: float, digits: int) -> list[str]:
-    nodes, numbers, sizes = fit.nodes, fit.node_numbers.tolist(), fit.sizes.tolist()
+    nodes, numbers, sizes = fit.nodes, fit.number_texts(), fit.sizes.tolist()
     shown = np.flatnonzero((fit.complexity[nodes.parent] > cp) | (nodes.parent < 0))
     shown = shown[np.argsort(nodes.depth[shown], kind="stable")]  # which is by node number
     right, complexity = nodes.right.tolist(), fit.complexity.tolist()
@@ -61,9 +61,10 @@ def _node_blocks(fit: Rpart, cp: float, digits: int) -> list[str]:
         if inner and complexity[node] >= cp:
             lines[0] += f",    complexity param={written}"
         if inner and complexity[node] > cp:
-            left_rows, right_rows = sizes[node + 1], sizes[right[node]]
-            sons = f"  left son={2 * name} ({left_rows} obs) right son={2 * name + 1} ({right_rows} obs)"
-            if rest := sizes[node] - left_rows - right_rows:
+            first, second = node + 1, right[node]
+            sons = f"  left son={numbers[first]} ({sizes[first]} obs)"
+            sons += f" right son={numbers[second]} ({sizes[second]} obs)"
+            if rest := sizes[node] - sizes[first] - sizes[second]:
                 sons += f", {rest} observations remain" if rest > 1 else ", 1 observation remains"
             lines += [sons, *lists.lines(node, sizes[node])]
         blocks.append("\n".join(lines))
