@@ -264,7 +264,7 @@ cdef class BoostGrower(Grower):
         if best.column < 0:
             return False
         facts.gain = best.gain
-        memcpy(facts.sides, best.sides, sizeof(best.sides))
+        memcpy(facts.sides, best.sides, 3 * sizeof(Sums))
         split.column, split.fallback = best.column, THIRD
         if self.rows.columns.column[best.column].n_levels:
             split.unlisted = HIGH

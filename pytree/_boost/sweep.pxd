@@ -1,10 +1,10 @@
 # Following every fitted row through a small tree as it grows, one split at a time.
 #
 # Each row has a byte, its mark: twice its node, plus 1 if it is in the bag. A row's bin settles its side
-# unless the cut lies inside that bin, so a sweep reads only keys, has no branch and is vectorised. The
+# unless the cut lies inside that bin, so a sweep reads only bins, has no branch and is vectorised. The
 # marks then serve the splitter, the partition of the bag and the update of the fit alike.
 
-from libc.stdint cimport uint8_t, uint16_t
+from libc.stdint cimport uint8_t
 from libc.string cimport memchr
 
 from pytree._core.columns cimport BINS, Column
@@ -46,18 +46,18 @@ cdef inline void sweep_rows(
     const Sweep* sweep, Py_ssize_t start, Py_ssize_t end, uint8_t* marks, uint8_t* sides
 ) noexcept nogil:
     """Move the node's rows in a range to its children, and write their `sides`."""
-    cdef const uint16_t* keys = sweep.column.keys
+    cdef const uint8_t* bins = sweep.column.bins
     cdef const uint8_t* by_bin = &sweep.sides[0]
     cdef uint8_t own = mark_of(sweep.node), to_low = 2 * (sweep.first_child - sweep.node)
     cdef uint8_t missing = sweep.column.n_bins, last_low = sweep.last_low, beside, b, side, here
     cdef Py_ssize_t i
     if sweep.split.kind == FACTOR:
         for i in range(start, end):
-            sides[i] = by_bin[keys[i] >> 8]
+            sides[i] = by_bin[bins[i]]
     else:
         beside = DOUBTFUL if sweep.column.mixed[last_low] else LOW
         for i in range(start, end):
-            b = keys[i] >> 8
+            b = bins[i]
             side = (b > last_low) + (b == missing)
             sides[i] = beside if b == last_low else side
     for i in range(start, end):

@@ -11,6 +11,7 @@ cdef struct Column:
     double* knots  # where each bin starts
     uint8_t* mixed  # whether a bin holds any value but its knot
     int* order  # all rows by value, then by row, with the missing last; NULL unless presorted
+    uint8_t* bins  # the keys' high bytes, which take half the cache; NULL unless presorted
     int* bin_start  # where each bin starts in `order`
     int n_bins
     int n_levels  # 0 unless it is an unordered factor

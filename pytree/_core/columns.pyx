@@ -45,8 +45,10 @@ cdef class Columns:
         cdef double* knots = <double*>hold(self.memory, p * BINS * sizeof(double))
         cdef uint8_t* mixed = <uint8_t*>hold(self.memory, p * BINS)
         cdef int* order = <int*>hold(self.memory, presort * p * (n + BINS + 1) * sizeof(int))
+        cdef uint8_t* bins = <uint8_t*>hold(self.memory, presort * p * n)
         for j in range(p):
             column = &self.column[j]
+            column.bins = bins + j * n if presort else NULL
             column.values = <double*>address(self.values[j], np.float64, n)
             column.n_levels = self.n_levels[j]
             column.keys, column.knots, column.mixed = keys + j * n, knots + j * BINS, mixed + j * BINS
@@ -77,7 +79,8 @@ cdef class Columns:
                     keys[j * n + i] = column.keys[rows[i]]
                 for i in range(n):
                     values[j * n + i] = column.values[rows[i]]
-                column.keys, column.values, column.order = keys + j * n, values + j * n, NULL
+                column.keys, column.values = keys + j * n, values + j * n
+                column.order, column.bins = NULL, NULL
                 taken.column[j] = column
         return taken
 
@@ -214,7 +217,7 @@ cdef void presort(Column* column, int n_rows, void* scratch) noexcept nogil:
     cdef int row, b
     memset(column.bin_start, 0, (BINS + 1) * sizeof(int))
     for row in range(n_rows):
-        column.order[row] = row
+        column.order[row], column.bins[row] = row, bin_of(column, row)
         column.bin_start[bin_of(column, row) + 1] += 1
     for b in range(BINS):
         column.bin_start[b + 1] += column.bin_start[b]

@@ -5,6 +5,7 @@
 # the rows below the centre and one for the rest, and then (rows, 0) if the rows need counting.
 
 from libc.math cimport INFINITY
+from libc.stdint cimport uint8_t, uint16_t
 from libc.string cimport memset
 
 from pytree._core.columns cimport Column, bin_of
@@ -56,24 +57,53 @@ cdef inline void add_pair(Pair* cell, Pair pair) noexcept nogil:
     cell[0] = Pair(cell.first + pair.first, cell.second + pair.second)
 
 
+ctypedef fused Code:  # a bin, or a key
+    uint8_t
+    uint16_t
+
+
+cdef inline Py_ssize_t bin_in(const Code* codes, Py_ssize_t row) noexcept nogil:
+    return codes[row] >> 8 * (sizeof(Code) - 1)
+
+
+cdef inline void add_rows(
+    Packed node, Py_ssize_t stride, bint count_rows, const Code* one, Pair* ones, const Code* other, Pair* others
+) noexcept nogil:
+    cdef Pair* cells[4]
+    cdef Py_ssize_t i, k, row, first, second
+    cdef Pair pair
+    for i in range(0, 0 if count_rows else node.count - 1, 2):  # finding all four cells first overlaps waits
+        for k in range(2):
+            row = node.rows[i + k]
+            cells[2 * k] = ones + node.slots[i + k] + bin_in(one, row) * stride
+            cells[2 * k + 1] = others + node.slots[i + k] + bin_in(other, row) * stride
+        for k in range(2):
+            pair = node.pairs[i + k]
+            add_pair(cells[2 * k], pair)
+            add_pair(cells[2 * k + 1], pair)
+    for i in range(0 if count_rows else node.count & ~1, node.count):
+        row, k, pair = node.rows[i], node.slots[i], node.pairs[i]
+        first, second = bin_in(one, row) * stride, bin_in(other, row) * stride
+        add_pair(ones + first + k, pair)
+        add_pair(others + second + k, pair)
+        if count_rows:
+            ones[first + 2].first += 1
+            others[second + 2].first += 1
+
+
 cdef inline void fill_two(
     const Packed* packed, bint count_rows, const Column* one, Pair* ones, const Column* other, Pair* others
 ) noexcept nogil:
     """Fill the histograms of two columns in one pass, which halves the reading of rows."""
-    cdef Packed node = packed[0]
-    cdef Column first = one[0], second = other[0]
-    cdef Py_ssize_t i, slot, stride = node.stride
-    cdef Pair pair
-    cdef int row
-    memset(ones, 0, (first.n_bins + 1) * stride * sizeof(Pair))
-    memset(others, 0, (second.n_bins + 1) * stride * sizeof(Pair))
-    for i in range(node.count):
-        row, slot, pair = node.rows[i], node.slots[i], node.pairs[i]
-        add_pair(ones + bin_of(&first, row) * stride + slot, pair)
-        add_pair(others + bin_of(&second, row) * stride + slot, pair)
-    for i in range(node.count if count_rows else 0):
-        ones[bin_of(&first, node.rows[i]) * stride + 2].first += 1
-        others[bin_of(&second, node.rows[i]) * stride + 2].first += 1
+    cdef Py_ssize_t stride = packed.stride
+    memset(ones, 0, (one.n_bins + 1) * stride * sizeof(Pair))
+    memset(others, 0, (other.n_bins + 1) * stride * sizeof(Pair))
+    if not one.bins:
+        add_rows[uint16_t](packed[0], stride, count_rows, one.keys, ones, other.keys, others)
+    elif stride == 2:  # a constant, so that it compiles to a shift
+        add_rows[uint8_t](packed[0], 2, False, one.bins, ones, other.bins, others)
+    else:
+        add_rows[uint8_t](packed[0], stride, count_rows, one.bins, ones, other.bins, others)
 
 
 cdef inline double rows_in(const Criterion* criterion, const Pair* cells, int stride) noexcept nogil:

@@ -22,6 +22,8 @@ cdef class Router:
     cdef readonly int n_rows, n_trees, n_nodes, n_columns
     cdef list memory
 
+    cdef int end_of(self, int tree) noexcept nogil
+
 
 cdef void descend(
     const Paths* paths, const Feed* feeds, int root, const int* rows, int start, int count, int* out

@@ -4,7 +4,8 @@ cimport numpy as cnp
 
 from pytree._core.memory cimport address, hold
 from pytree._core.rows cimport check_stop
-from pytree._core.split cimport FACTOR, HIGH, LEAF, NEITHER, THIRD, side_of
+from pytree._core.sift cimport FEWEST_SIFTED, MOST_SIFTED, next_node, sift
+from pytree._core.split cimport FACTOR, LEAF, NEITHER, side_of
 
 import numpy as np
 
@@ -44,9 +45,7 @@ cdef int step_with_care(
             side = side_of(other, paths.levels, value_at(feeds, other.column, row))
             if side != NEITHER:
                 return other.child[side]
-    if split.kind == LEAF or split.fallback == NEITHER:
-        return node
-    return split.child[HIGH] + 1 if split.fallback == THIRD else split.child[split.fallback]
+    return node if split.kind == LEAF else next_node(split, node, NEITHER)
 
 
 cdef void descend(
@@ -160,6 +159,9 @@ cdef class Router:
             self.memory.append(column)
             self.feeds[j] = Feed(<char*>cnp.PyArray_DATA(column), cnp.PyArray_STRIDE(column, 0))
 
+    cdef int end_of(self, int tree) noexcept nogil:
+        return self.roots[tree + 1] if tree + 1 < self.n_trees else self.n_nodes
+
     def stops(self, trees=None, n_jobs=None):
         """The position of the node where each row stops, trees by rows, for a range of trees or all."""
         trees = self._checked(trees)
@@ -194,8 +196,8 @@ def _route_block(shared, block):
     cdef Router router
     router, trees, result, node_values, node_slots = shared
     cdef int first_tree = trees.start, step = trees.step, n_trees = len(trees), start = block.start
-    cdef int end = block.stop, part, tree, root, slot, first, count, i
-    cdef Py_ssize_t n = router.n_rows, width = result.size // n
+    cdef int end = block.stop, part, tree, root, last, slot, first, count
+    cdef Py_ssize_t i, n = router.n_rows, width = result.size // n
     cdef int* stops = <int*>address(result, np.int32, n_trees * n) if result.dtype == np.int32 else NULL
     cdef double* totals = NULL if stops else <double*>address(result, np.float64, n * width)
     cdef const double* values = NULL
@@ -210,6 +212,7 @@ def _route_block(shared, block):
     cdef Py_ssize_t p = router.n_columns, pitch = min(CHUNK, end - start) + TILE_LANES
     steps = n_trees * (router.n_nodes // router.n_trees).bit_length()  # a copy of two values saves a step
     cdef bint tiled = p <= min(2 * steps, WIDEST_TILE) and end - start >= TILE_LANES
+    cdef bint sifts = tiled and not router.paths.surrogate_start
     cdef double* tile = <double*>hold(memory, tiled * (p + 1) * pitch * sizeof(double)) + pitch
     cdef Feed* feeds = <Feed*>hold(memory, tiled * (p + 1) * sizeof(Feed)) + 1
     flag = stop_flag()
@@ -224,10 +227,17 @@ def _route_block(shared, block):
                 check_stop(stop)
                 out = stops + tree * n + first if stops else &chunk[0]
                 root = router.roots[first_tree + tree * step]
-                if tiled:
+                last = router.end_of(first_tree + tree * step)
+                if sifts and last - root <= MOST_SIFTED and count >= FEWEST_SIFTED:
+                    sift(router.paths.splits, router.paths.levels, root, last, tile, pitch, count, out)
+                elif tiled:
                     descend_tile(&router.paths, feeds, root, tile, pitch, count, out)
                 else:
                     descend(&router.paths, router.feeds, root, NULL, first, count, out)
+                if totals and values and width == 1:  # the usual sum, in a loop that is vectorised
+                    for i in range(count):
+                        totals[first + i] += values[out[i]]
+                    continue
                 for i in range(count if totals else 0):
                     slot = slots[out[i]] if slots else 0
                     totals[(first + i) * width + slot] += values[out[i]] if values else 1
