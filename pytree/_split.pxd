@@ -36,6 +36,7 @@ cdef class Splitter:
     cdef const double* costs  # NULL, or what each column's gains are divided by
     cdef const int* signs  # NULL, or for each ordered column 1 (-1) if the mean must rise (fall)
     cdef bint every_column  # find each column's best cut, and not only those that could win
+    cdef bint rows_for_values  # a scan's cut may have NaN for its values, which its rows can give later
     cdef int sort_below  # nodes up to this size sort all columns once, for their whole subtree
     cdef int level_class  # of two classes, the one whose share orders a factor's levels
     cdef double level_direction  # 1 for rising, -1 for falling

@@ -8,7 +8,7 @@ Each column takes the cheapest of three passes, and all give the same cut:
 """
 
 cimport cython
-from libc.math cimport INFINITY, ceil, fabs
+from libc.math cimport INFINITY, NAN, ceil, fabs
 from libc.string cimport memcpy, memset
 
 from pytree._core.bench cimport furnish
@@ -275,7 +275,10 @@ cdef class Splitter:
             return
         clear(self.criterion, bench.low)
         scan_rows(&bench.finder, column, self.amounts, rows, count, bench.low, bench.spare)
-        name_values(&bench.finder, column.values)
+        if self.rows_for_values and not bench.finder.listed:
+            bench.finder.best.lower = bench.finder.best.upper = NAN
+        else:
+            name_values(&bench.finder, column.values)
         self.finish(bench)
 
     cdef void search_table(self, Bench* bench) noexcept nogil:

@@ -105,7 +105,8 @@ def _rank(Columns columns, batch):
             while size and sample[size - 1] != sample[size - 1]:
                 size -= 1
             place_knots(column, sample, size)
-            assign_keys(column, n, sample[size - 1] if size else 0)
+            column.greatest = sample[size - 1] if size else 0
+            assign_keys(column, n)
             if column.order:
                 presort(column, n, scratch)
 
@@ -141,12 +142,6 @@ cdef void place_knots(Column* column, const double* sample, int size) noexcept n
         knots[i] = NAN
 
 
-cdef inline double clamp(double value, double greatest) noexcept nogil:
-    """NaN gives 0."""
-    value = value if value > 0 else 0
-    return value if value < greatest else greatest
-
-
 cdef int make_guide(Guide* guide, const Column* column, int n_rows) noexcept nogil:
     """Fill the guide, and return the first step of a binary search that covers any of its cells."""
     cdef const double* knots = column.knots
@@ -165,7 +160,7 @@ cdef int make_guide(Guide* guide, const Column* column, int n_rows) noexcept nog
     return step
 
 
-cdef void assign_keys(Column* column, int n_rows, double greatest) noexcept nogil:
+cdef void assign_keys(Column* column, int n_rows) noexcept nogil:
     cdef Guide guide
     cdef const double* values
     cdef uint16_t* keys = column.keys
@@ -176,13 +171,11 @@ cdef void assign_keys(Column* column, int n_rows, double greatest) noexcept nogi
     cdef uint8_t mixed[BINS]
     cdef Py_ssize_t n_bins = column.n_bins, start = 0, lanes, step, i, b
     cdef int first_step = make_guide(&guide, column, n_rows)
-    cdef double gap
     cdef bint has_missing = False
     for b in range(2 * BINS):
         knots[b] = column.knots[b] if b < n_bins else NAN
     for b in range(n_bins):
-        gap = (knots[b + 1] if b + 1 < n_bins else greatest) - knots[b]
-        scale[b] = 256 / gap if gap > 0 else 0
+        scale[b] = scale_of(column, b)
     memset(mixed, 0, BINS)
     while start < n_rows:
         values, lanes = column.values + start, min(LANES, n_rows - start)

@@ -1,11 +1,11 @@
 """The loops that grow a tree, and the buffers of its nodes. Each learner has a subclass of `Grower`."""
 
-from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
 from pytree._core.memory cimport address
 from pytree._core.rows cimport check_stop
-from pytree._core.split cimport FACTOR, HIGH, LEAF, LOW, NEITHER, THIRD, leaf_at, side_of
+from pytree._core.sides cimport mark_sides
+from pytree._core.split cimport FACTOR, HIGH, LEAF, LOW, NEITHER, THIRD, leaf_at
 
 import numpy as np
 
@@ -33,15 +33,12 @@ cdef class Grower:
 
     cdef int send(self, int node) except -1 nogil:
         """Set the side of each of the node's rows. Those that the split cannot place take its fallback."""
-        cdef Split split = split_at(self, node)[0]
-        cdef const double* values = self.rows.columns.column[split.column].values
-        cdef const int* levels = <int*>self.levels.data
-        cdef const int* rows = self.rows.rows
-        cdef uint8_t* sides = self.rows.side
-        cdef int i, side, fallback = min(split.fallback, NEITHER)
-        for i in range(span_at(self, node).start, span_at(self, node).end):
-            side = side_of(&split, levels, values[rows[i]])
-            sides[rows[i]] = fallback if side == NEITHER else side
+        cdef const Split* split = split_at(self, node)
+        cdef const Span* span = span_at(self, node)
+        mark_sides(
+            &self.rows.columns.column[split.column], split, <int*>self.levels.data,
+            self.rows.rows + span.start, span.end - span.start, self.rows.side,
+        )
         return 0
 
     cdef int close(self, int node) except -1 nogil:

@@ -5,6 +5,7 @@ from libc.string cimport memcpy, memset
 
 from pytree._core.columns cimport Column
 from pytree._core.memory cimport address, hold
+from pytree._core.sides cimport bring_forward
 from pytree._core.sort cimport SORT_BYTES, sort_rows
 from pytree._core.split cimport HIGH, LOW, NEITHER
 
@@ -16,20 +17,6 @@ from pytree._parallel import Stopped, stop_flag
 cdef enum:
     FEW_VALUES = 32
     LIST_GAP = 16  # keeps threads off each other's cache lines, and takes a filter's last store
-
-
-cdef inline int bring_forward(
-    int* rows, int count, const uint8_t* side, int which, int* spare
-) noexcept nogil:
-    """Move the rows on side `which` to the front, stably and without branches, and count them."""
-    cdef Py_ssize_t i, kept = 0
-    cdef int row
-    for i in range(count):
-        row = rows[i]
-        rows[kept] = spare[i - kept] = row
-        kept += side[row] == which
-    memcpy(rows + kept, spare, (count - kept) * sizeof(int))
-    return kept
 
 
 @cython.final

@@ -1,6 +1,8 @@
 # The scan of rows in a column's order. Each criterion keeps running sums that tell, without a division or
 # a loop over classes, whether the cut after a row can reach the bar. Only then is its gain computed.
 
+from libc.math cimport M_SQRT1_2, sqrt
+
 from pytree._core.columns cimport Column, differ
 from pytree._core.criteria cimport (
     COUNT,
@@ -32,6 +34,10 @@ cdef struct Gini:
     double whole  # the same of all rows, over their weight
     double slack  # for the drift of running sums
 
+cdef struct Triangle:  # Gini for three classes: least squares on the corners of a triangle in the plane
+    double corners[6]  # less their mean
+    double across, up  # the low side's excess
+
 cdef struct Entropy:
     double* terms  # for each class, xlogx of its weight on the low side plus that on the high side
     double total
@@ -44,6 +50,7 @@ ctypedef fused Running:
     Squares
     Rates
     Gini
+    Triangle
     Entropy
     Plain
 
@@ -65,6 +72,15 @@ cdef inline void begin(Running* run, const Finder* finder, const double* low, do
             run.high_squares += (total[k] - low[k]) * (total[k] - low[k])
             run.whole += total[k] * total[k] * finder.base
         run.slack = 1e-13 * weight * weight * weight
+    elif Running is Triangle:
+        run.across = run.up = 0
+        for k in range(3):
+            run.corners[2 * k] = M_SQRT1_2 * (
+                (k == 0) - (k == 1) - (total[SUMS] - total[SUMS + 1]) * finder.base
+            )
+            run.corners[2 * k + 1] = sqrt(1.5) * ((k == 2) - total[SUMS + 2] * finder.base)
+            run.across += low[SUMS + k] * run.corners[2 * k]
+            run.up += low[SUMS + k] * run.corners[2 * k + 1]
     elif Running is Entropy:
         run.terms, run.total = spare, 0
         for k in range(SUMS, criterion.width):
@@ -84,6 +100,10 @@ cdef inline void move(
         run.excess += amounts[row] - weight * run.mean
     elif Running is Rates:
         run.events += amounts[row]
+    elif Running is Triangle:
+        corner = &run.corners[2 * <Py_ssize_t>criterion.classes[row]]
+        run.across += weight * corner[0]
+        run.up += weight * corner[1]
     elif Running is Plain:
         add_row(criterion, low, amounts, row)
     else:
@@ -101,7 +121,7 @@ cdef inline void move(
 
 cdef inline double hurdle_for(Running* run, const Finder* finder) noexcept nogil:
     """The bar, in the form that `may_reach` tests."""
-    if Running is Squares:
+    if Running is Squares or Running is Triangle:
         return finder.bar * finder.base
     elif Running is Rates:
         return finder.bar * run.mean / finder.total[WEIGHT]
@@ -120,6 +140,8 @@ cdef inline bint may_reach(
         return run.excess * run.excess >= hurdle * low * high
     elif Running is Rates:
         return (run.events - low * run.mean) * (run.events - low * run.mean) >= hurdle * low * high
+    elif Running is Triangle:
+        return run.across * run.across + run.up * run.up >= hurdle * low * high
     elif Running is Gini:
         return run.low_squares * high + run.high_squares * low + run.slack >= hurdle * low * high
     elif Running is Entropy:
@@ -161,6 +183,8 @@ cdef inline void scan_with(
             if finder.sign and finder.sign * run.excess >= 0:
                 continue
             gained = run.excess * run.excess * whole / (low_weight * high_weight)
+        elif Running is Triangle:
+            gained = (run.across * run.across + run.up * run.up) * whole / (low_weight * high_weight)
         else:
             low[WEIGHT] = low_weight
             if Running is Rates:
@@ -179,12 +203,15 @@ cdef inline void scan_rows(
     cdef Squares squares
     cdef Rates rates
     cdef Gini gini
+    cdef Triangle triangle
     cdef Entropy entropy
     cdef Plain plain
     if finder.criterion.kind == SQUARES:
         scan_with(&squares, finder, column, amounts, rows, count, low, spare)
     elif finder.criterion.kind == POISSON:
         scan_with(&rates, finder, column, amounts, rows, count, low, spare)
+    elif finder.criterion.kind == GINI and finder.criterion.n_sums == 3:
+        scan_with(&triangle, finder, column, amounts, rows, count, low, spare)
     elif finder.criterion.kind == GINI:
         scan_with(&gini, finder, column, amounts, rows, count, low, spare)
     elif finder.criterion.kind == ENTROPY:

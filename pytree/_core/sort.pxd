@@ -8,7 +8,8 @@ from pytree._core.columns cimport Column
 
 cdef enum:
     SORT_BYTES = 10  # scratch for each row
-    FEW_ROWS = 56
+    FEW_ROWS = 80
+    LANES = 8
 
 
 cdef inline void insertion_sort(int* items, int count, const double* values) noexcept nogil:
@@ -46,25 +47,28 @@ cdef inline void sort_by_value(int* items, int count, const double* values, int*
 cdef inline void rank_keys(
     const uint16_t* keys, const int* rows, int count, int* out, uint16_t* out_keys
 ) noexcept nogil:
-    """Place each of a few rows by counting those before it, which vectorises and has no branch to miss."""
-    cdef int packed[FEW_ROWS]
+    """Place each of a few rows by counting the lower keys, which vectorises and has no branch to miss."""
+    cdef short own[FEW_ROWS + LANES]  # signed, as vector comparisons are
+    cdef short lower[FEW_ROWS]
+    cdef char taken[FEW_ROWS]
     cdef int copied[FEW_ROWS]
-    cdef int places[8]
-    cdef int i, j, lane
+    cdef short a, b, c, d
+    cdef Py_ssize_t i, j, place, padded = (count + LANES - 1) // LANES * LANES
     for i in range(count):
-        copied[i] = rows[i]
-        packed[i] = keys[rows[i]] << 8 | i
-    for i in range(count, (count + 7) & ~7):
-        packed[i] = 0
-    for i in range(0, count, 8):
-        for lane in range(8):
-            places[lane] = 0
-        for j in range(count):
-            for lane in range(8):
-                places[lane] += packed[j] < packed[i + lane]
-        for lane in range(min(8, count - i)):
-            out[places[lane]] = copied[i + lane]
-            out_keys[places[lane]] = packed[i + lane] >> 8
+        copied[i], own[i] = rows[i], keys[rows[i]] - 0x8000
+    for i in range(LANES):
+        own[count + i] = 0x7FFF
+    for i in range(padded):  # each row's count starts with the first key's
+        lower[i] = own[0] < own[i]
+    memset(taken, 0, sizeof(taken))
+    for j in range(1, count, 4):
+        a, b, c, d = own[j], own[j + 1], own[j + 2], own[j + 3]
+        for i in range(padded):
+            lower[i] += (a < own[i]) + (b < own[i]) + (c < own[i]) + (d < own[i])
+    for i in range(count):
+        place = lower[i] + taken[lower[i]]
+        taken[lower[i]] += 1
+        out[place], out_keys[place] = copied[i], own[i] + 0x8000
 
 
 cdef inline void radix_sort_keys(
@@ -101,12 +105,17 @@ cdef inline void sort_rows(
 ) noexcept nogil:
     """Write `rows` to `out`, which may be the same, by rising value, with the missing last."""
     cdef uint16_t* keys = <uint16_t*>(<uint64_t*>scratch + count)
-    cdef int start, i = 1
+    cdef Py_ssize_t start, i = 1
+    cdef short repeats = 0
     if count <= FEW_ROWS:
         rank_keys(column.keys, rows, count, out, keys)
     else:
         radix_sort_keys(column.keys, rows, count, out, keys, <uint64_t*>scratch)
-    while i < count and not column.exact:
+    if column.exact:
+        return
+    for start in range(1, count):  # mostly there are none, which this finds a vector at a time
+        repeats |= keys[start] == keys[start - 1]
+    while repeats and i < count:
         if keys[i] == keys[i - 1]:
             start = i - 1
             while i < count and keys[i] == keys[start]:

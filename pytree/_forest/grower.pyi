@@ -17,6 +17,7 @@ class ForestGrower(Grower):
         rows: Rows,
         target: Target,
         sampler: Sampler,
+        classes: NDArray[np.int32] | None,
         class_weights: NDArray[np.float64] | None,
         mtry: int,
         nodesize: int,
@@ -25,4 +26,4 @@ class ForestGrower(Grower):
     ) -> None: ...
     def grow_trees(
         self, seeds: NDArray[np.uint64]
-    ) -> tuple[Nodes, NDArray[Any], NDArray[np.int32], NDArray[np.float64]]: ...
+    ) -> tuple[Nodes, NDArray[Any], NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]: ...

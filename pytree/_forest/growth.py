@@ -16,9 +16,9 @@ from pytree._core.route import Router
 from pytree._core.rows import Rows
 from pytree._core.target import Target
 from pytree._forest.grower import ForestGrower, NoSplit
-from pytree._forest.left_out import Shuffler, route_marked
 from pytree._forest.sampler import Sampler, with_made_up_rows
 from pytree._forest.settings import UNSUPERVISED, Settings, grown_response
+from pytree._forest.shuffler import Shuffler
 from pytree._frame.schema import Design
 from pytree._parallel import count_threads, map_tasks
 from pytree._r.random import Stream
@@ -123,22 +123,26 @@ def grow_batch(plan: Plan, seeds: Seeds) -> Batch:
         columns = with_made_up_rows(plan.columns, seeds[0])
         plan = replace(plan, columns=columns, ranked=_rank(columns, plan.n_levels, settings, 1))
     assert plan.ranked is not None
-    criterion = "gini" if settings.n_classes else "squares"
+    if settings.n_classes > 2:
+        target = Target("gini", plan.response, settings.n_classes, np.empty(n_rows))
+    else:
+        response = 1.0 - plan.response if settings.n_classes else plan.response
+        target = Target("squares", response, weights=np.empty(n_rows))
     grower = ForestGrower(
         Rows(plan.ranked),
-        Target(criterion, plan.response, settings.n_classes, np.empty(n_rows)),
+        target,
         Sampler(n_rows, plan.members, plan.starts, settings.sampsize, plan.chances, settings.replace),
+        plan.response if settings.n_classes else None,
         settings.class_weights,
         settings.mtry,
         settings.nodesize,
         -1 if settings.maxnodes is None else settings.maxnodes - 1,
         n_rows * _keeps_lists(settings, len(plan.columns)),
     )
-    nodes, values, draws, gains = grower.grow_trees(seeds)
-    router = Router(nodes, plan.columns, n_rows)
-    stops = route_marked(router, 0, draws == 0)
+    nodes, values, draws, stops, gains = grower.grow_trees(seeds)
     rises = local = None
     if settings.importance:
+        router = Router(nodes, plan.columns, n_rows)
         shuffler = Shuffler(router, values, plan.response, settings.n_classes, settings.n_perm)
         rises, local = shuffler.measure(stops, seeds, settings.local_imp)
     return Batch(nodes, values, draws if settings.keep_inbag else None, stops, gains, rises, local)

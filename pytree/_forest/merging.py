@@ -10,20 +10,17 @@ import numpy as np
 
 from pytree._checks import flag, whole
 from pytree._core.nodes import concatenate
-from pytree._core.route import Router
 from pytree._forest.assembly import grow_forest, with_results
 from pytree._forest.growth import tree_seeds
-from pytree._forest.left_out import route_marked
 from pytree._forest.model import Forest, checked_forest
-from pytree._forest.proximity import unpack
+from pytree._forest.proximity import leaves_of
 from pytree._forest.scores import Scorer
 from pytree._forest.settings import MOST_TREES, grown_response
 from pytree._frame.schema import Design
-from pytree._parallel import map_tasks
 from pytree._progress import Progress
 from pytree._r.random import stream_for
 
-_ROWS_IN_A_BATCH = 400_000
+_ROWS_IN_A_BATCH = 4_000_000
 
 
 def combine(*fits: Forest, n_jobs: int | None = None) -> Forest:
@@ -130,19 +127,10 @@ def _scored_again(forest: Forest, test: Design | None, n_jobs: int | None) -> Fo
     design, (nodes, values) = forest.design, forest.trees("combine()")
     scorer = Scorer(grown_response(design)[: design.n_rows], forest.settings, test)
     step = max(1, _ROWS_IN_A_BATCH // design.n_rows)
-    batches = [slice(first, first + step) for first in range(0, forest.ntree, step)]
-    shared = Router(nodes, design.columns, design.n_rows), forest.left_out
-    work = 10.0 * forest.ntree * design.n_rows
-    for trees, stops in zip(
-        batches, map_tasks(_route_left_out, shared, batches, n_jobs=n_jobs, work=work), strict=True
-    ):
-        scorer.add(nodes, values, stops, trees.start)
+    for first in range(0, forest.ntree, step):
+        trees = range(first, min(first + step, forest.ntree))
+        scorer.add(nodes, values, leaves_of(nodes, design, forest.left_out, n_jobs, trees), first)
     return with_results(forest, scorer, n_jobs)
-
-
-def _route_left_out(shared: tuple[Router, Any], trees: slice) -> Any:
-    router, left_out = shared
-    return route_marked(router, trees.start, unpack(left_out[trees], router.n_rows))
 
 
 def grow(

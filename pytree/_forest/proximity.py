@@ -27,16 +27,18 @@ def check_size(n_rows: int, n_columns: int) -> None:
         )
 
 
-def unpack(left_out: NDArray[np.uint8], n_rows: int) -> NDArray[np.bool_]:
-    """Whether each tree left out each row, from the bits that a forest keeps."""
-    return np.unpackbits(left_out, axis=1, count=n_rows).view(np.bool_)
-
-
-def leaves_of(nodes: Nodes, design: Design, left_out: NDArray[np.uint8] | None, n_jobs: int | None) -> Stops:
-    """Each row's leaf, trees by rows. Given `left_out`, it is -1 in the trees that drew the row."""
-    stops = Router(nodes, design.columns, design.n_rows).stops(n_jobs=n_jobs)
+def leaves_of(
+    nodes: Nodes,
+    design: Design,
+    left_out: NDArray[np.uint8] | None,
+    n_jobs: int | None,
+    trees: range | None = None,
+) -> Stops:
+    """Each row's leaf, trees by rows. Given the bits `left_out`, it is -1 in the trees that drew the row."""
+    stops = Router(nodes, design.columns, design.n_rows).stops(trees, n_jobs)
     if left_out is not None:
-        np.putmask(stops, ~unpack(left_out, design.n_rows), -1)
+        bits = left_out if trees is None else left_out[trees.start : trees.stop]
+        stops |= -np.unpackbits(~bits, axis=1, count=design.n_rows).view(np.int8)
     return stops
 
 

@@ -55,7 +55,9 @@ cdef class RunningMeans:
                     row = self.rows[i]
                     if not times[row]:
                         y = self.response[row] - self.centre
-                        self.count, self.total, self.squares = self.count + 1, self.total + y, self.squares + y * y
+                        self.count += 1
+                        self.total += y
+                        self.squares += y * y
                     times[row] += 1
                     totals[row] += values[stop[tree * n + row]]
                     self.misses[row] = totals[row] / times[row] - self.response[row]
@@ -70,7 +72,8 @@ cdef class RunningMeans:
             total += miss
             product += miss * (self.response[row] - self.centre)
             squares += miss * miss
-        out[0], out[1], out[2], out[3], out[4], out[5] = self.count, self.total, self.squares, total, product, squares
+        out[0], out[1], out[2] = self.count, self.total, self.squares
+        out[3], out[4], out[5] = total, product, squares
 
 
 cdef class RunningVotes:
@@ -107,7 +110,7 @@ cdef class RunningVotes:
         cdef const int* stop = <int*>address(stops, np.int32, n_trees * n)
         cdef double* totals = <double*>address(self.totals, np.float64, n * width)
         cdef int* times = <int*>address(self.times, np.int32, n)
-        cdef int i, row, truth
+        cdef int i, row, truth, chosen
         with nogil:
             for tree in range(n_trees):
                 for i in range(list_reached(stop + tree * n, n, self.rows)):
@@ -117,7 +120,8 @@ cdef class RunningVotes:
                         counts[truth] += 1
                         self.winners[row] = truth
                     times[row] += 1
-                    counts[width + truth] += self.vote(row, totals + row * width, values[stop[tree * n + row]])
+                    chosen = values[stop[tree * n + row]]
+                    counts[width + truth] += self.vote(row, totals + row * width, chosen)
                 for i in range(2 * width):
                     out[2 * width * tree + i] = counts[i]
         return history

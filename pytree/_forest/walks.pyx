@@ -75,7 +75,7 @@ cdef int advance(const Sweep* sweep, const Visit* visits, int count, Visit* foll
     cdef double* steps
     cdef double value
     cdef Visit visit
-    cdef int i, end, size = 0
+    cdef int i, end, child, size = 0
     for i in range(count):
         visit = visits[i]
         split = &sweep.splits[visit.node]
@@ -93,7 +93,8 @@ cdef int advance(const Sweep* sweep, const Visit* visits, int count, Visit* foll
         else:
             while visit.start < visit.end:
                 end = end_of_run(sweep, split, visit.start, visit.end)
-                following[size] = Visit(visit.row, child_for(sweep, split, sweep.grid[visit.start]), visit.start, end)
+                child = child_for(sweep, split, sweep.grid[visit.start])
+                following[size] = Visit(visit.row, child, visit.start, end)
                 size, visit.start = size + 1, end
     return size
 

@@ -1,7 +1,7 @@
-"""Where each tree sends the rows that it did not draw, and how much worse it does with a column shuffled."""
+"""How much worse a tree predicts the rows that it left out, once a column is shuffled among them."""
 
 cimport cython
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from pytree._core.memory cimport address, hold
@@ -13,31 +13,6 @@ from pytree._forest.draws cimport draw_next, next_word
 import numpy as np
 
 from pytree._parallel import stop_flag
-
-
-def route_marked(Router router, int first_tree, marked):
-    """The leaf of each row that is `marked` (trees from `first_tree` on, by rows), and -1 for the rest."""
-    cdef Py_ssize_t tree, n_trees = len(marked), n = router.n_rows
-    cdef int i, count
-    if not 0 <= first_tree <= router.n_trees - n_trees:
-        raise ValueError(f"there are only {router.n_trees} trees")
-    stops, memory, flag = np.full((n_trees, n), -1, np.int32), [], stop_flag()
-    cdef const char* stop = flag
-    cdef const uint8_t* marks = <uint8_t*>address(marked, np.bool_, n_trees * n)
-    cdef int* out = <int*>address(stops, np.int32, n_trees * n)
-    cdef int* rows = <int*>hold(memory, 2 * n * sizeof(int))
-    cdef int* leaves = rows + n
-    with nogil:
-        for tree in range(n_trees):
-            check_stop(stop)
-            count = 0
-            for i in range(n):
-                rows[count] = i
-                count += marks[tree * n + i]
-            descend(&router.paths, router.feeds, router.roots[first_tree + tree], rows, 0, count, leaves)
-            for i in range(count):
-                out[tree * n + rows[i]] = leaves[i]
-    return stops
 
 
 @cython.final

@@ -5,8 +5,6 @@ from numpy.typing import NDArray
 
 from pytree._core.route import Router
 
-def route_marked(router: Router, first_tree: int, marked: NDArray[np.bool_]) -> NDArray[np.int32]: ...
-
 class Shuffler:
     def __init__(
         self, router: Router, values: NDArray[Any], response: NDArray[Any], n_classes: int, n_perm: int
