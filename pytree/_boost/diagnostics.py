@@ -65,10 +65,10 @@ def basehaz_gbm(
     order = np.argsort(times)
     at_risk = np.cumsum(np.exp(links[order][::-1]))[::-1]
     hazard = events / at_risk[np.searchsorted(times[order], moments)]
-    if flag("smooth", smooth):
-        hazard = super_smooth(moments, hazard)
     if flag("cumulative", cumulative):
         hazard = np.cumsum(hazard)
+    if flag("smooth", smooth):
+        hazard = super_smooth(moments, hazard)
     wanted = times if t_eval is None else read_vector("t_eval", np.atleast_1d(t_eval)).numbers("t_eval")
     return np.interp(wanted, moments, hazard, left=np.nan, right=np.nan)
 
@@ -175,6 +175,6 @@ def calibrate_plot(
     else:
         inner = np.clip(_read_columns(knots=np.atleast_1d(knots))[0], low, high)
     curve = calibration_curve(outcomes, predictions, family, np.unique(np.r_[low, inner, high]))
-    deciles = quantile(predictions, np.arange(1, 10) / 10)
+    deciles = quantile(predictions, np.arange(11) / 10)
     style = {**(line_par or {}), **style}
     return draw_calibration(*curve, deciles, family, not flag("replace", replace), shade_col, ax, style)

@@ -4,7 +4,7 @@ cimport numpy as cnp
 
 from pytree._core.memory cimport address, hold
 from pytree._core.rows cimport check_stop
-from pytree._core.sift cimport FEWEST_SIFTED, MOST_SIFTED, next_node, sift
+from pytree._core.sift cimport FEWEST_SIFTED, is_small, next_node, sift
 from pytree._core.split cimport FACTOR, LEAF, NEITHER, side_of
 
 import numpy as np
@@ -228,7 +228,7 @@ def _route_block(shared, block):
                 out = stops + tree * n + first if stops else &chunk[0]
                 root = router.roots[first_tree + tree * step]
                 last = router.end_of(first_tree + tree * step)
-                if sifts and last - root <= MOST_SIFTED and count >= FEWEST_SIFTED:
+                if sifts and count >= FEWEST_SIFTED and is_small(router.paths.splits, root, last):
                     sift(router.paths.splits, router.paths.levels, root, last, tile, pitch, count, out)
                 elif tiled:
                     descend_tile(&router.paths, feeds, root, tile, pitch, count, out)

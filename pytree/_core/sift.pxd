@@ -1,11 +1,11 @@
 # Routing many rows through a small tree one split at a time. Each row then meets every split, but in
-# loops that have no branch and are vectorised, which for a few dozen nodes beats following its path.
+# loops that have no branch and are vectorised, which for a few splits beats following its path.
 
 from pytree._core.split cimport FACTOR, HIGH, LEAF, LOW, NEITHER, THIRD, Split, side_of
 
 
 cdef enum:
-    MOST_SIFTED = 40  # nodes
+    MOST_SIFTED = 24  # splits
     FEWEST_SIFTED = 64  # rows
     TABLED_LEVELS = 256
 
@@ -17,6 +17,10 @@ cdef inline int next_node(const Split* split, int node, int side) noexcept nogil
     if side == NEITHER:
         return node
     return split.child[HIGH] + 1 if side == THIRD else split.child[side]
+
+
+cdef inline bint is_small(const Split* splits, int root, int end) noexcept nogil:
+    return end - root <= 1 + MOST_SIFTED * (3 if splits[root].fallback == THIRD else 2)
 
 
 cdef inline void sift_numbers(

@@ -133,22 +133,27 @@ cdef class Pairwise(Loss):
         return count
 
     cdef void prepare(self, const uint8_t* in_bag, Twister* twister) noexcept nogil:
+        """As in R, a group pulls by the mean of its pairs, so that large groups do not swamp the rest."""
+        cdef double scale
         cdef int row, group
         for row in range(self.n_rows):
             self.jitter[row], self.data.gradient[row], self.curvature[row] = next_uniform(twister), 0, 0
         for group in range(self.n_train_groups):
             if in_bag[self.starts[group]] and self.ideals[group]:
-                self.pull_pairs(self.rank(group), self.ideals[group])
+                scale = self.ideals[group] * max(self.pull_pairs(self.rank(group)), 1)
+                for row in range(self.starts[group], self.starts[group + 1]):
+                    self.data.gradient[row] /= scale
+                    self.curvature[row] /= scale
 
-    cdef void pull_pairs(self, int size, double ideal) noexcept nogil:
-        """Add the pull of each unequal pair of `ranked`, keeping count of the rows between the two."""
+    cdef double pull_pairs(self, int size) noexcept nogil:
+        """Add the pull of each pair of `ranked` whose swap changes the metric, and count those pairs."""
         cdef const double* response = self.data.response
         cdef const double* discounts = self.discounts
-        cdef double above = 0, between, reciprocals, first_between, change, label, other
+        cdef double pairs = 0, above = 0, between, reciprocals, first_between, change, label, other
         cdef int upper, lower, one, two, least, most
         for upper in range(size):
             if self.stop[0] or not discounts[upper] or (self.metric == MRR and above):
-                return
+                break
             one, between, reciprocals, first_between = self.ranked[upper], 0, 0, -1
             label = response[one]
             memset(self.spare, 0, (size + 1) * sizeof(int) if self.metric == CONC else 0)
@@ -169,9 +174,11 @@ cdef class Pairwise(Loss):
                     change = discounts[upper] - (discounts[lower] if first_between < 0 else first_between)
                     if other and first_between < 0:
                         first_between = discounts[lower]
-                if label != other:
-                    self.pull(one if label > other else two, two if label > other else one, change / ideal)
+                if label != other and change > 0:
+                    pairs += 1
+                    self.pull(one if label > other else two, two if label > other else one, change)
             above += label
+        return pairs
 
     cdef inline void pull(self, int better, int worse, double change) noexcept nogil:
         cdef double chance = 1 / (1 + exp(link_at(&self.data, better) - link_at(&self.data, worse)))
