@@ -79,7 +79,7 @@ def make(seed: int) -> Problem:
             data["y"], data["t"] = (life <= data["t"]).astype(float), np.minimum(life, data["t"])
     weighted = bool(rng.random() < 0.3)
     data["w"] = rng.integers(0, 4, size) if rng.random() < 0.5 else rng.uniform(0.5, 3, size)
-    if parms.get("split") == "information":  # R skips cuts if a difference of weights rounds below 0
+    if parms.get("split") == "information":  # R misses cuts unless weights add up exactly
         data["w"] = np.round(data["w"] * 1024) / 1024
     response = {"poisson": "cbind(t, y)", "exp": "Surv(t, y)"}.get(method, "y")
     problem.data = data

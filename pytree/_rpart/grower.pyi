@@ -2,6 +2,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from pytree._core.grow import Grower
 from pytree._core.rows import Rows
@@ -11,6 +12,7 @@ from pytree._rpart.scoring import Scorer
 
 CANDIDATE: np.dtype[Any]
 
+@disjoint_base
 class RpartGrower(Grower):
     def __init__(
         self,

@@ -1,8 +1,11 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
 from pytree._rpart.methods import Outcome
 
+@final
 class Scorer:
     @property
     def width(self) -> int: ...

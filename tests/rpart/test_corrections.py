@@ -99,11 +99,11 @@ def test_one_competitor_is_the_runner_up():
 
 
 def test_information_finds_pure_sides_under_fractional_weights():
-    rng = np.random.default_rng(0)
-    for _ in range(20):
-        data = {"x": np.arange(60), "y": ["a", "b"] * 15 + ["c"] * 30}
-        fit = rpart("y ~ x", data, rng.uniform(0.5, 3, 60), parms={"split": "information"}, xval=0)
-        assert fit.splits["index"].iloc[0] == 29.5
+    """R gives this answer for ten times the weights, and 9.5 with a gain of 3.66 for these."""
+    data = {"x": np.arange(1, 13), "y": list("bbcaaaccaabb")}
+    weights = [1.6, 1.6, 1.3, 1.9, 2.8, 0.9, 1.5, 1, 1.6, 0.8, 1.7, 2.9]
+    fit = rpart("y ~ x", data, weights, parms={"split": "information"}, minsplit=6, cp=-1, xval=0)
+    assert fit.splits[["index", "improve"]].iloc[0].tolist() == pytest.approx([10.5, 5.399544])
 
 
 def test_weightless_events_in_a_node_without_any():
