@@ -23,7 +23,7 @@ from pytree._checks import warn, whole
 from pytree._core.columns import Columns
 from pytree._core.nodes import Nodes
 from pytree._core.route import route
-from pytree._frame.schema import Design, Schema, Variable
+from pytree._frame.schema import Design, Schema, Variable, with_predictors
 from pytree._view import TreeView
 
 Record = TypeVar("Record")
@@ -125,12 +125,7 @@ class Model(Printed):
 
     def training(self, purpose: str) -> Design:
         """The fitted rows with their predictors, which `purpose` cannot do without."""
-        if len(self.design.columns) != len(self.schema.predictors):
-            raise ValueError(
-                f"{purpose} needs the rows that the model was fitted to, and this model does not hold them; "
-                "fit it again, or save it with keep_data=True"
-            )
-        return self.design
+        return with_predictors(self.design, purpose)
 
     def encode(self, newdata: Any, response: bool = False, n_jobs: int | None = None) -> Design:
         """`newdata` as arrays, or the fitted rows for None. A `Design` is returned as it is."""
@@ -241,6 +236,12 @@ class SingleTree(Model):
         if absent := [number for number, position in found.items() if position is None]:
             warn(f"{argument} {reprlib.repr(absent)} are not in this tree; print(fit) shows the numbers")
         return {number: position for number, position in found.items() if position is not None}
+
+    def clicked_nodes(self, argument: str) -> list[int]:
+        """The numbers of the nodes that the user clicks in the tree's plot, in place of giving `argument`."""
+        from pytree._plot.picking import choose_nodes
+
+        return self.node_numbers[choose_nodes(self, argument)].tolist()
 
     def outline(self, *cells: Iterable[str], spaces: int = 2) -> str:
         """R's line for each node: its indent, its number, its entry in each of `cells`, and a leaf's star."""

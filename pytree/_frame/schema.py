@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from pytree._formula.evaluate import Evaluator
 from pytree._formula.memory import Memory
 from pytree._formula.syntax import Node
-from pytree._formula.vector import Vector
+from pytree._formula.vector import Vector, drop_unused
 from pytree._frame.gather import gather
 from pytree._frame.rows import Origin, checked_weights, evaluate_argument, read_per_row, total_offset
 from pytree._frame.tables import read_new_table, read_table
@@ -224,6 +224,16 @@ class Design:
         return self.origin.pad(result)
 
 
+def with_predictors(design: Design | None, purpose: str) -> Design:
+    """A model's fitted rows, once it is sure that it still holds their predictors, which `purpose` needs."""
+    if design is None or len(design.columns) != len(design.schema.predictors):
+        raise ValueError(
+            f"{purpose} needs the rows that the model was fitted to, and this model does not hold them; "
+            "fit it again, or save it with keep_data=True"
+        )
+    return design
+
+
 def frame_columns(variable: Variable, values: Doubles) -> list[tuple[str, Any]]:
     """The named columns that a variable has in the model frame."""
     if values.ndim == 1:
@@ -238,6 +248,4 @@ def _drop_unused(variable: Variable, column: Doubles) -> tuple[Variable, Doubles
     kept = np.flatnonzero(vector.counts())
     if len(kept) == len(variable.levels):
         return variable, column
-    numbers = np.full(len(variable.levels), np.nan)
-    numbers[kept] = np.arange(len(kept))
-    return variable.keep_levels(kept.tolist()), vector.look_up(numbers)
+    return variable.keep_levels(kept.tolist()), drop_unused(vector).values

@@ -41,10 +41,14 @@ class BoxTree:
         For each node but the root, the name of the predictor and the relation that lead to it.
     faces
         The colour of each box, or None for no fill.
+    shadow
+        The colour of a shadow under each box, if any.
     key
         Names and colours for a legend.
     type
         rpart.plot's arrangement of boxes and conditions, from 0 to 5.
+    name_right
+        Whether a condition on a right branch repeats the predictor's name.
     """
 
     nodes: Nodes
@@ -53,8 +57,10 @@ class BoxTree:
     notes: Sequence[str] = ()
     tags: Sequence[str] = ()
     faces: Floats | None = None
+    shadow: ColorType | None = None
     key: Sequence[tuple[str, ColorType]] = ()
     type: int = 2
+    name_right: bool = False
     fallen_leaves: bool = True
 
 
@@ -79,7 +85,7 @@ class _Stacks:
         face = None if self.tree.faces is None else tuple(self.tree.faces[node].tolist())
         lettering = self.plain if face is None else self.on_dark if is_dark(face) else self.on_light
         box = Label.around(self.tree.texts[node], lettering, 0, 0, (0.45, 0.3))
-        box.face, box.radius = face or self.paper, 0.55
+        box.face, box.radius, box.shadow = face or self.paper, 0.55, self.tree.shadow
         box.edge = ink(self.ax) if face is None else tuple(0.55 * part for part in face[:3])
         return box
 
@@ -108,7 +114,7 @@ class _Stacks:
         if not self.is_leaf[node] and tree.type == 5:
             stack = [centre := self._outlined(tree.branches[node + 1][0], self.plain, (0.45, 0.25))]
         elif not self.is_leaf[node] and tree.type <= 2:
-            question = self._backed(wrap_levels(" ".join(tree.branches[node + 1])), self.bold)
+            question = self._backed(wrap_levels(" ".join(tree.branches[node + 1]).lstrip()), self.bold)
             stack, centre = ([question, *stack], box) if tree.type == 1 else ([*stack, question], question)
         if tree.tags:
             stack.insert(0, self._outlined(tree.tags[node], self.tiny, (0.25, 0.05)))
@@ -123,7 +129,8 @@ class _Stacks:
 
     def _branch(self, node: int) -> Label:
         name, relation = self.tree.branches[node]
-        named = self.tree.type != 5 and self.tree.nodes.parent[node] == node - 1
+        is_left = self.tree.nodes.parent[node] == node - 1
+        named = name and (self.tree.type != 5 if is_left else self.tree.name_right)
         text = f"{name} {relation}" if named else relation.removeprefix("= ")
         return self._backed(wrap_levels(text), self.bold)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -20,14 +21,17 @@ from matplotlib.text import Text
 from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
-from pytree._checks import number, reject_unknown
+from pytree._checks import nearest, number, whole
 
 #: Keywords for any matplotlib call that makes text, so that ``$`` and ``_`` are shown as they are.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 _CAPTIONS = ("main", "xlab", "ylab", "xlim", "ylim")
-_R_NAMES = {"col": "color", "lwd": "linewidth", "lty": "linestyle", "srt": "rotation"}
+_R_NAMES = {"col": "color", "lwd": "linewidth", "lty": "linestyle", "srt": "rotation", "pch": "marker"}
 _R_LINE_TYPES = {0: "none", 1: "-", 2: "--", 3: ":", 4: "-.", 5: (0, (8, 3)), 6: (0, (2, 2, 6, 2))}
+_R_PALETTE = ("#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")  # from colour 2
+_R_GREY = re.compile(r"gr[ae]y(100|\d\d?)")
+_R_MARKERS = dict(enumerate("so^+xDv")) | {8: "*"} | dict(enumerate("so^Do.osD^v", 15))
 _ON_LIGHT = {"red": "#D62728", "green": "#2A9438", "blue": "#1F66C1", "orange": "#E07B00", "grey": "#777777"}
 _ON_DARK = {"red": "#FF6B6B", "green": "#5FD068", "blue": "#64A8FF", "orange": "#FFB347", "grey": "#AAAAAA"}
 
@@ -93,14 +97,14 @@ def get_panels(count: int, ax: Any = None, *, columns: int | None = None, share:
     columns = columns or (count if count <= 3 else math.ceil(math.sqrt(count)))
     rows = math.ceil(count / columns)
     width, height = mpl.rcParams["figure.figsize"]
-    whole = get_axes(ax, size=(width * (0.3 + 0.55 * columns), height * (0.4 + 0.5 * rows)))
-    figure, place = whole.figure, whole.get_subplotspec()
+    entire = get_axes(ax, size=(width * (0.3 + 0.55 * columns), height * (0.4 + 0.5 * rows)))
+    figure, place = entire.figure, entire.get_subplotspec()
     if place is None:
         raise ValueError(f"this plot has {count} panels; give ax as a list of {count} Axes")
     grid = place.subgridspec(rows, columns, wspace=0.1 if share else 0.5, hspace=0.4)
     if place.get_geometry()[:2] == (1, 1):  # layout engines space only the figure's own grid
         grid = figure.add_gridspec(rows, columns)  # type: ignore[assignment]
-    whole.remove()
+    entire.remove()
     panels = [figure.add_subplot(grid[0])]
     first = panels[0] if share else None
     panels += [figure.add_subplot(grid[at], sharex=first, sharey=first) for at in range(1, count)]
@@ -140,14 +144,19 @@ def keywords(
     """Check a user's keywords, and divide them into captions for `caption` and a matplotlib style.
 
     The captions are R's `main`, `xlab`, `ylab`, `xlim` and `ylim`. The style has the properties of the
-    artists `kinds` under their full names; R's `col`, `lwd`, `lty`, `srt` and `cex` are translated.
+    artists `kinds` under their full names; R's graphical parameters are translated.
     """
     known = {name[4:] for kind in kinds for name in dir(kind) if name.startswith("set_")}
     known |= {name for name, ours in _R_NAMES.items() if ours in known}
     known |= {"cex"} if known & {"fontsize", "markersize"} else set()
-    reject_unknown(function, given, [*_CAPTIONS, *sorted(known)])
+    for name in given.keys() - {*known, *_CAPTIONS, "xpd"}:
+        options = [*_CAPTIONS, *sorted(known)]
+        usual = [name for name in (*_CAPTIONS, *_R_NAMES, "cex") if name in options]
+        hint = nearest(name, options) or f" It takes {', '.join(usual)} and matplotlib's keywords."
+        raise TypeError(f"{function}() has no argument {name!r}.{hint}")
     style = {_R_NAMES.get(name, name): value for name, value in given.items() if value is not None}
     captions = {name: style.pop(name) for name in _CAPTIONS if name in style}
+    _translate_values(style, given.get("pch"))
     for kind in kinds:
         style = cbook.normalize_kwargs(style, kind)
     if isinstance(style.get("linestyle"), int):
@@ -159,6 +168,29 @@ def keywords(
         else:
             style["markersize"] = cex * mpl.rcParams["lines.markersize"]
     return captions, style
+
+
+def r_color(color: Any) -> Any:
+    """A colour for matplotlib, from a number in R's palette or a name such as "gray40". Others stay."""
+    if isinstance(color, (int, np.integer)) and color > 0:
+        return (mpl.rcParams["text.color"], *_R_PALETTE)[(color - 1) % 8]
+    grey = isinstance(color, str) and _R_GREY.fullmatch(color)
+    return (int(grey[1]) / 100,) * 3 if grey else color
+
+
+def _translate_values(style: dict[str, Any], pch: Any) -> None:
+    """Turn R's numbered colours, symbols and fonts, and its `xpd`, into matplotlib's."""
+    if "color" in style:
+        style["color"] = r_color(style["color"])
+    if isinstance(pch, int):
+        if pch not in _R_MARKERS:
+            raise ValueError(f"pch={pch} has no twin in matplotlib; pass marker= instead")
+        style.update({"marker": _R_MARKERS[pch]} | ({} if 15 <= pch <= 20 else {"fillstyle": "none"}))
+    if isinstance(style.get("font"), int):
+        slanted, bold = divmod(whole("font", style.pop("font"), 1, 4) - 1, 2)
+        style.update(fontweight="bold" if bold else "normal", fontstyle="italic" if slanted else "normal")
+    if "xpd" in style:
+        style["clip_on"] = not style.pop("xpd")
 
 
 def style_for(kind: type[Artist], style: Mapping[str, Any]) -> dict[str, Any]:

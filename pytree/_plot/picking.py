@@ -9,10 +9,22 @@ from matplotlib import pyplot as plt
 from matplotlib.backend_bases import MouseButton
 
 from pytree._plot.canvas import caption, ink, paper
-from pytree._plot.dendrogram import Dendrogram, draw_branches
+from pytree._plot.dendrogram import Dendrogram, draw_branches, find_tree
 from pytree._view.layout import branch_lines
 
 _REACH = 30  # points from a node within which a click chooses it
+
+
+def choose_nodes(fit: Any, argument: str) -> list[int]:
+    """The positions of the nodes that the user clicks in the drawing of `fit`, which is made if need be."""
+    if not can_click():
+        raise ValueError(
+            f"say which nodes to snip, as in {argument}=[4, 7]; print(fit) shows their numbers. "
+            "Choosing them by clicking needs a matplotlib window, as after %matplotlib qt or tk"
+        )
+    drawn = find_tree(fit.nodes, None) or find_tree(fit.nodes, fit.text())
+    assert drawn is not None
+    return pick_nodes(drawn)
 
 
 def can_click() -> bool:
@@ -51,6 +63,7 @@ def pick_nodes(drawn: Dendrogram) -> list[int]:
         if event.key in ("enter", "escape"):
             canvas.stop_event_loop()
 
+    title = ax.get_title()
     caption(ax, main="Click a split to snip or restore it; press Enter to finish")
     connections = [
         canvas.mpl_connect("button_press_event", click),
@@ -59,10 +72,12 @@ def pick_nodes(drawn: Dendrogram) -> list[int]:
     ]
     if canvas.manager:
         canvas.manager.show()
+    canvas.draw_idle()
     try:
         canvas.start_event_loop(0)
     finally:
         for connection in connections:
             canvas.mpl_disconnect(connection)
-    caption(ax, main="")
+    caption(ax, main=title)
+    canvas.draw_idle()
     return sorted(chosen)

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.colors import Colormap, LinearSegmentedColormap, is_color_like, to_rgba_array
 
 from pytree._checks import nearest
+from pytree._plot.canvas import r_color
 from pytree._view import TreeView
 from pytree._view.layout import Floats
 from pytree._view.palette import BLUE, GREEN, RED, class_colors
@@ -63,6 +64,15 @@ def _ranks(values: Floats) -> Floats:
     """The place of each value among the distinct ones, from 0 to 1."""
     distinct, place = np.unique(values, return_inverse=True)
     return place / (len(distinct) - 1) if len(distinct) > 1 else np.full(len(values), 0.5)
+
+
+def shadow_color(given: Any) -> Any:
+    """The colour of shadows, or None for R's 0."""
+    if given is None or (isinstance(given, int) and given == 0):
+        return None
+    if not is_color_like(color := r_color(given)):
+        raise ValueError(f"shadow_col must be a colour such as 'gray', or 0 for none, not {given!r}")
+    return color
 
 
 def box_colors(view: TreeView, palette: Any) -> tuple[Floats | None, Floats | None]:

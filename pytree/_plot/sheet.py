@@ -20,6 +20,7 @@ from pytree._plot.lettering import Lettering
 
 _ROOMY_FIGURE, _LARGEST_FIGURE = np.array([13.0, 8.0]), np.array([24.0, 14.0])  # inches
 _EDGES = np.array([[0.1, 0.1], [0.1, 0.45]])  # inches left and right, below and above; a title needs room
+_SHADOW = np.array([0.2, -0.2])  # ems
 _ARC = np.linspace(0, np.pi / 2, 7)
 
 
@@ -43,6 +44,7 @@ class Label:
     edge: ColorType = "none"
     radius: float = 0.2
     move: int = 0
+    shadow: ColorType | None = None
 
     @classmethod
     def around(
@@ -88,11 +90,12 @@ class Sheet(Picture):
         self._limits: Floats | None = None
         self._fitted_to: list[float] = []
         self._frames = PolyCollection([], zorder=2.5)
+        self._shadows = PolyCollection([], edgecolors="none", zorder=2.4)
         self._leaders = LineCollection([], colors=ink(ax, "blue"), linestyles=":", zorder=2.2)
         ax.set_axis_off()
         ax.add_artist(self)
-        ax.add_collection(self._frames, autolim=False)
-        ax.add_collection(self._leaders, autolim=False)
+        for collection in (self._frames, self._leaders, self._shadows):
+            ax.add_collection(collection, autolim=False)
         self.resize_figure(np.zeros(2))
         self.write([])
 
@@ -113,6 +116,7 @@ class Sheet(Picture):
         low, high = self._centre - self._half, self._centre + self._half
         self._boxes = Boxes(table[:, :2], low, high, table[:, 6], self.bounds, self.most_unit)
         self._frames.set(facecolor=[b.face for b in labels], edgecolor=[b.edge for b in labels])
+        self._shadows.set(facecolor=[b.shadow for b in labels if b.shadow])
         self._fitted_to = []
         if not labels:
             self.refit()
@@ -181,7 +185,9 @@ class Sheet(Picture):
             text.set_position(position)
             text.set_fontsize(max(size * label.lettering.scale, SMALLEST))
         outlines = _rounded(self._half, np.minimum(self._radius, self._half)) * growth[:, None]
-        self._frames.set_verts(centre[:, None] + outlines * fit.unit)  # type: ignore[arg-type]
+        outlines = centre[:, None] + outlines * fit.unit
+        self._frames.set_verts(outlines)  # type: ignore[arg-type]
+        self._shadows.set_verts(list(outlines[[bool(b.shadow) for b in self.labels]] + _SHADOW * fit.unit))
         self._frames.set_linewidth(min(0.075 * fit.size, 0.9))
         self._leaders.set_segments(list(np.stack([anchor, centre], axis=1)[np.abs(fit.moves) > 0.5]))
         self._leaders.set_linewidth(0.12 * fit.size)

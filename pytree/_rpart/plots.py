@@ -14,6 +14,7 @@ from pytree._r.numbers import format_each, signif
 from pytree._view import TreeView, view_of
 from pytree._view.box_text import box_lines, branch_texts, chosen_extra, counts, in_rows
 from pytree._view.layout import centred, compressed, rpart_heights
+from pytree._view.wording import wrap_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,7 +67,10 @@ def text_rpart(
     view, digits, fancy = fit.view(), whole("digits", digits, 1, 22), flag("fancy", fancy)
     shortening = {"minlength": minlength} if pretty is None else {"pretty": pretty}
     conditions = list(fit.labels(digits=digits, **shortening)) if flag("splits", splits) else None
-    texts = view.predicted_classes() if view.classes else [f"{value:.{digits}g}" for value in view.value]
+    if view.classes:
+        texts = list(map(wrap_name, view.predicted_classes()))
+    else:
+        texts = [f"{value:.{digits}g}" for value in view.value]
     if flag("use_n", use_n):
         texts = [f"{text}\n{size}" for text, size in zip(texts, _sizes(view, digits), strict=True)]
     shown = range(len(view)) if flag("all", all) else view.leaves.tolist()
@@ -262,7 +266,10 @@ def rpart_plot(
     roundint: bool = True,
     cex: float | None = None,
     tweak: float = 1,
+    clip_facs: bool = False,
+    clip_right_labs: bool = True,
     box_palette: Any = "auto",
+    shadow_col: Any = 0,
     nn: bool = False,
     main: str | None = None,
     ax: Axes | None = None,
@@ -294,9 +301,15 @@ def rpart_plot(
         Whether cuts of a predictor that holds only whole numbers are shown as whole numbers.
     cex, tweak
         The size of text, relative to matplotlib's; by default the largest that fits. `tweak` multiplies it.
+    clip_facs
+        Whether a condition on a factor shows the levels alone, without the factor's name.
+    clip_right_labs
+        Whether, in types 3 to 5, the right branch leaves out the predictor's name.
     box_palette
         "auto", one of rpart.plot's palettes ("Blues", "RdGn"; "-Blues" reverses), a matplotlib colormap, a
         colour, a list of colours, or 0 for none. With over two classes a list has an entry for each.
+    shadow_col
+        The colour of a shadow under each box, or 0 for none.
     nn
         Whether to tag each node with its number.
     main
@@ -318,13 +331,15 @@ def rpart_plot(
     ['20\\nn=32', 'wt < 2.3']
     """
     from pytree._plot.boxes import BoxTree, draw_boxes
-    from pytree._plot.shades import box_colors
+    from pytree._plot.shades import box_colors, shadow_color
 
     view, under = view_of("rpart_plot", x), flag("under", under)
     digits = whole("digits", digits, -22, 22) or 7
     heads, details = box_lines(view, chosen_extra(view, extra), digits, under)
     faces, hues = box_colors(view, box_palette)
     lengths = whole("varlen", varlen), whole("faclen", faclen)
+    type = whole("type", type, 0, 5)
+    clip_facs = flag("clip_facs", clip_facs) and type != 5  # which puts the name in the node
     predicted = [] if hues is None else np.unique(view.value).astype(np.intp).tolist()
     tree = BoxTree(
         nodes=view.nodes,
@@ -333,10 +348,12 @@ def rpart_plot(
         else ["\n".join(filter(None, pair)) for pair in zip(heads, details, strict=True)],
         notes=details if under else (),
         tags=list(map(str, view.nodes.numbers())) if flag("nn", nn) else (),
-        branches=branch_texts(view, digits, *lengths, flag("roundint", roundint)),
+        branches=branch_texts(view, digits, *lengths, flag("roundint", roundint), clip_facs),
         faces=faces,
         key=[] if hues is None else [(view.classes[code], tuple(hues[code])) for code in predicted],
-        type=whole("type", type, 0, 5),
+        shadow=shadow_color(shadow_col),
+        type=type,
+        name_right=not flag("clip_right_labs", clip_right_labs),
         fallen_leaves=flag("fallen_leaves", fallen_leaves),
     )
     given = {"cex": cex, "main": main, **kwargs}

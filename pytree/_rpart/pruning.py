@@ -60,8 +60,10 @@ def prune_rpart(tree: Rpart, cp: float | str) -> Rpart:
     return prune(tree, cp)
 
 
-def snip_rpart(x: Rpart, toss: Any) -> Rpart:
+def snip_rpart(x: Rpart, toss: Any = None) -> Rpart:
     """A copy of the tree in which the nodes numbered `toss` are leaves. Its `cptable` is unchanged.
+
+    Without `toss`, click on them in the tree's plot; that needs an interactive matplotlib backend.
 
     Examples
     --------
@@ -70,7 +72,7 @@ def snip_rpart(x: Rpart, toss: Any) -> Rpart:
     [1, 2, 3, 6, 7]
     """
     require_rpart("snip_rpart", x)
-    positions = list(x.find_nodes("toss", toss).values())
+    positions = list(x.find_nodes("toss", x.clicked_nodes("toss") if toss is None else toss).values())
     return x.collapsed(positions) if positions else x
 
 

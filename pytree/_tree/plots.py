@@ -13,11 +13,20 @@ from pytree._frame.schema import Variable
 from pytree._r.numbers import format_each, format_numbers, signif
 from pytree._view import TreeView, view_of
 from pytree._view.layout import Floats, centred, proportional_heights
+from pytree._view.wording import wrap_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from pytree._tree.model import Tree
+
+_JOININGS: dict[str, dict[str, str]] = {
+    "s": {"drawstyle": "steps-pre"},
+    "l": {"marker": "none"},
+    "p": {"marker": "o", "linestyle": "none"},
+    "b": {"marker": "o"},
+    "o": {"marker": "o"},
+}
 
 
 def _places(view: TreeView, type: str = "proportional") -> tuple[Floats, Floats]:
@@ -74,43 +83,33 @@ def _node_values(fit: Tree, label: Any) -> Any:
 def _node_texts(fit: Tree, label: Any, nodes: Any, digits: int) -> list[str]:
     values = _node_values(fit, label)[nodes]
     if values.dtype.kind not in "fiu":
-        return [str(value) for value in values]
+        return [wrap_name(str(value)) for value in values]
     return [text.strip() for text in format_numbers(signif(values, digits), max(digits, 7))]
 
 
-def plot_sequence(sequence: Any, ax: Axes | None = None, order: str = "increasing", **kwargs: Any) -> Axes:
-    """Draw the cost of a sequence of subtrees against their size, which falls under "decreasing" `order`."""
+def plot_sequence(
+    sequence: Any, ax: Axes | None = None, type: str = "s", order: str = "increasing", **kwargs: Any
+) -> Axes:
+    """Draw the cost of a sequence of subtrees against their size; its `plot` describes the arguments."""
     from matplotlib.lines import Line2D
+    from matplotlib.ticker import MaxNLocator
 
     from pytree._plot.canvas import caption, get_axes, keywords
     from pytree._plot.charts import curves, tick_axis
 
     captions, style = keywords("plot", kwargs, Line2D)
     falling = choice("order", order, ("increasing", "decreasing")) == "decreasing"
+    joining = _JOININGS[choice("type", type, _JOININGS)]
     ax = get_axes(ax)
     size = np.asarray(sequence.size).astype(np.intp)
-    usual = {"drawstyle": "steps-pre", "marker": "o" if len(size) <= 40 else "none", "markersize": 3.5}
+    usual = {"marker": "o" if len(size) <= 40 else "none", "markersize": 3.5, **joining}
     by_size = np.argsort(-size, kind="stable")
     curves(ax, size[by_size], {"": np.asarray(sequence.dev)[by_size]}, **{**usual, **style})
     ax.xaxis.set_inverted(falling)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     caption(ax, captions, xlab="size", ylab=sequence.method)
     tick_axis(ax, size, format_each(signif(sequence.k, 2)), top=True, title="k")
     return ax
-
-
-def choose_nodes(fit: Any) -> list[int]:
-    """The numbers of the nodes that the user clicks in a drawing of the tree."""
-    from pytree._plot.dendrogram import find_tree
-    from pytree._plot.picking import can_click, pick_nodes
-
-    if not can_click():
-        raise ValueError(
-            "say which nodes to snip, as in nodes=[4, 7]; print(fit) shows their numbers. "
-            "Choosing them by clicking needs a matplotlib window, as after %matplotlib qt or tk"
-        )
-    drawn = find_tree(fit.nodes, None) or find_tree(fit.nodes, fit.text())
-    assert drawn is not None
-    return fit.node_numbers[pick_nodes(drawn)].tolist()
 
 
 def partition_tree(

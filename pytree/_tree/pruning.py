@@ -15,7 +15,7 @@ from pytree._model import Printed, describe_call, record
 from pytree._r.layout import format_vector
 from pytree._tree.costs import Costs, Outcome, deviances, misclassifications, outcome_of
 from pytree._tree.model import Tree, require_tree
-from pytree._tree.plots import choose_nodes, plot_sequence
+from pytree._tree.plots import plot_sequence
 from pytree._tree.predict import held_out_rows
 
 if TYPE_CHECKING:
@@ -52,9 +52,13 @@ class TreeSequence(Printed):
         """A row for each tree, with its `size`, `dev` and `k`."""
         return pd.DataFrame({"size": self.size, "dev": self.dev, "k": self.k})
 
-    def plot(self, ax: Axes | None = None, **kwargs: Any) -> Axes:
-        """Draw the cost against the size, with the penalties along the top."""
-        return plot_sequence(self, ax, **kwargs)
+    def plot(self, ax: Axes | None = None, type: str = "s", order: str = "increasing", **kwargs: Any) -> Axes:
+        """Draw the cost against the size, with the penalties along the top.
+
+        `type` is "s" for steps, "l" for lines, "p" for points, or "b" or "o" for both. The size falls from
+        left to right if `order` is "decreasing". Other keywords style the line.
+        """
+        return plot_sequence(self, ax, type, order, **kwargs)
 
     def _repr_html_(self) -> str:
         from pytree._export.html import table_html
@@ -190,7 +194,7 @@ def snip_tree(tree: Tree, nodes: Any = None) -> Tree:
     [1, 2, 3, 6, 7]
     """
     require_tree("snip_tree", tree)
-    found = tree.find_nodes("nodes", choose_nodes(tree) if nodes is None else nodes)
+    found = tree.find_nodes("nodes", tree.clicked_nodes("nodes") if nodes is None else nodes)
     is_leaf = tree.nodes.is_leaf
     if leaves := [node for node, position in found.items() if is_leaf[position]]:
         warn(f"nodes {leaves} are already leaves; snip a node's parent to remove it")

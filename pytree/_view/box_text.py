@@ -14,7 +14,7 @@ from pytree._r.numbers import format_each, format_number
 from pytree._r.text import abbreviate
 from pytree._view.conditions import Condition, leaf_conditions, node_conditions
 from pytree._view.tree_view import TreeView
-from pytree._view.wording import relation
+from pytree._view.wording import relation, wrap_name
 
 _WITHOUT_CLASS = (5, 7, 11)
 _SECOND_CLASS = (6, 7, 10, 11)
@@ -52,7 +52,10 @@ def box_lines(view: TreeView, extra: int, digits: int, under: bool) -> tuple[lis
     """For each node, its prediction and the further text that `extra` asks for."""
     kind = extra % 100
     if view.classes:
-        heads, details = view.predicted_classes(), _class_details(view, kind, abs(digits))
+        heads, details = (
+            list(map(wrap_name, view.predicted_classes())),
+            _class_details(view, kind, abs(digits)),
+        )
     else:
         heads = [short_number(value, digits) for value in view.value.astype(np.float64).tolist()]
         details = _other_details(view, kind, abs(digits))
@@ -109,9 +112,12 @@ def _class_details(view: TreeView, kind: int, digits: int) -> list[str]:
 
 
 def branch_texts(
-    view: TreeView, digits: int, varlen: int, faclen: int, roundint: bool
+    view: TreeView, digits: int, varlen: int, faclen: int, roundint: bool, clip_facs: bool = False
 ) -> dict[int, tuple[str, str]]:
-    """For each node but the root, the predictor's name and the relation that lead to it."""
+    """For each node but the root, the predictor's name and the relation that lead to it.
+
+    With `clip_facs`, a factor has its levels alone.
+    """
     predictors, columns = view.schema.predictors, view.design.columns if view.design else []
     names = dict(zip(view.used, _shortened([predictors[at].name for at in view.used], varlen), strict=True))
     variables = {
@@ -129,7 +135,8 @@ def branch_texts(
         else:
             shown = _to_whole(condition, view.inclusive) if kind else condition
             text = relation(variable, shown, view.inclusive, number)
-        texts[node] = names[condition.column], text
+        clipped = clip_facs and variable.is_factor
+        texts[node] = ("", text.removeprefix("= ")) if clipped else (names[condition.column], text)
     return texts
 
 

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pytree._core.nodes import Nodes
-
-if TYPE_CHECKING:
-    from pytree._frame.schema import Design, Schema
+from pytree._frame.schema import Design, Schema, with_predictors
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -91,12 +88,7 @@ class TreeView:
 
     def fitted_rows(self, purpose: str) -> Design:
         """The fitted rows, which `purpose` cannot do without."""
-        if self.design is None or not len(self.design.columns):
-            raise ValueError(
-                f"{purpose} needs the rows that the tree was fitted to, and this model does not hold them; "
-                "fit it again, or save it with keep_data=True"
-            )
-        return self.design
+        return with_predictors(self.design, purpose)
 
 
 def view_of(function: str, fit: object) -> TreeView:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from pytree._view.conditions import Condition
 if TYPE_CHECKING:
     from pytree._frame.schema import Variable
 
-_LINE_WIDTH, _MOST_LINES = 26, 5
+_LINE_WIDTH, _MOST_LINES, _NAME_WIDTH = 26, 5, 18
 _AFTER_COMMA = re.compile(r"(?<=,)(?![^(\[,]*[)\]])")  # not the comma of an interval such as (1,2]
 
 
@@ -34,6 +35,14 @@ def relation(
 def shorten(text: str, length: int) -> str:
     """`text`, cut short with an ellipsis if it has more than `length` characters."""
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def wrap_name(name: str) -> str:
+    """Break a long name between its words, since the widest label sets the size of all."""
+    if len(name) <= _NAME_WIDTH:
+        return name
+    width = max(_NAME_WIDTH, len(name) // 3)
+    return textwrap.fill(name, width, break_long_words=False, break_on_hyphens=False)
 
 
 def wrap_levels(text: str) -> str:

@@ -77,3 +77,14 @@ def test_a_heat_map_has_levels_and_a_colour_bar():
     ax.figure.canvas.draw()
     assert texts(ax.get_xticklabels()) == ODD
     assert mesh.colorbar.ax.get_ylabel() == ODD[0]
+
+
+def test_rs_numbered_colours_symbols_and_fonts():
+    assert keywords("plot", {"col": 2, "pch": 19}, Line2D)[1] == {"color": "#DF536B", "marker": "o"}
+    assert keywords("plot", {"pch": 2}, Line2D)[1] == {"marker": "^", "fillstyle": "none"}
+    bold = {"color": (0.4, 0.4, 0.4), "fontweight": "bold", "fontstyle": "normal", "clip_on": False}
+    assert keywords("text", {"col": "gray40", "font": 2, "xpd": True}, Text)[1] == bold
+    with plt.style.context("dark_background"):
+        assert keywords("text", {"col": 1}, Text)[1] == {"color": "white"}
+    with pytest.raises(TypeError, match=r"takes main, .*, cex and matplotlib's keywords"):
+        keywords("text", {"zzz": 0}, Text)

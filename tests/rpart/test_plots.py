@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_hex
 
-from pytree import datasets, meanvar, plotcp, rpart, rpart_plot, rsq_rpart, tree
+from pytree import datasets, meanvar, plotcp, rpart, rpart_plot, rsq_rpart, snip_rpart, tree
 from pytree._plot.sheet import Sheet
 from pytree._view.box_text import short_number
 
@@ -120,3 +120,42 @@ def test_cuts_on_one_path_are_told_apart():
 def test_weights_are_set_against_weights():
     fit = rpart("Kyphosis ~ .", datasets.load("kyphosis"), weights=np.full(81, 2), xval=0)
     assert boxes(rpart_plot(fit, extra=3))[0].text == "absent\n34 / 162"
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"clip_facs": True}, ["Bad,Medium"]),
+        ({"type": 3}, ["ShelveLoc = Bad,Medium", "Good"]),
+        ({"type": 3, "clip_right_labs": False}, ["ShelveLoc = Bad,Medium", "ShelveLoc = Good"]),
+        ({"type": 3, "clip_right_labs": False, "clip_facs": True}, ["Bad,Medium", "Good"]),
+    ],
+)
+def test_conditions_are_clipped_on_request(options, expected):
+    fit = rpart("Sales ~ ShelveLoc", datasets.load("Carseats"), maxdepth=1, xval=0)
+    assert conditions(rpart_plot(fit, **options)) == expected
+
+
+def test_each_box_casts_one_shadow(kyphosis):
+    shadows = rpart_plot(kyphosis, shadow_col="gray40").collections[-1]
+    assert len(shadows.get_paths()) == len(kyphosis.frame)
+    assert set(map(to_hex, shadows.get_facecolor())) == {"#666666"}
+    assert not rpart_plot(kyphosis).collections[-1].get_paths()
+    with pytest.raises(ValueError, match="shadow_col"):
+        rpart_plot(kyphosis, shadow_col="dusk")
+
+
+def test_snipping_without_toss_takes_the_nodes_clicked(kyphosis, monkeypatch):
+    with pytest.raises(ValueError, match="toss="):
+        snip_rpart(kyphosis)
+    monkeypatch.setattr("pytree._plot.picking.can_click", lambda: True)
+    monkeypatch.setattr("pytree._plot.picking.pick_nodes", lambda drawn: [1])
+    assert snip_rpart(kyphosis).frame.index.tolist() == [1, 2, 3]
+
+
+def test_a_long_class_name_wraps():
+    iris = datasets.load("iris")
+    iris["Species"] = iris["Species"].cat.rename_categories({"setosa": "the bristle-pointed beach iris"})
+    fit = rpart("Species ~ .", iris, xval=0)
+    for ax in (rpart_plot(fit, extra=0), fit.text(), tree("Species ~ .", iris).text()):
+        assert "the\nbristle-pointed\nbeach iris" in texts(ax)

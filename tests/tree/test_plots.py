@@ -161,3 +161,14 @@ def test_clicks_snip_and_restore(iris, monkeypatch):
     monkeypatch.setattr(FigureCanvasAgg, "start_event_loop", clicks)
     monkeypatch.setattr(plt.gcf().canvas.manager, "show", lambda: None)
     assert snip_tree(iris).frame.index.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("type", "look"),
+    [("s", ("steps-pre", "-", "o")), ("b", ("default", "-", "o")), ("p", ("default", "None", "o"))],
+)
+def test_a_sequence_takes_rs_types_of_line(iris, type, look):
+    ax = prune_tree(iris).plot(type=type)
+    line = ax.lines[0]
+    assert (line.get_drawstyle(), line.get_linestyle(), line.get_marker()) == look
+    assert all(tick.is_integer() for tick in ax.get_xticks())
