@@ -48,7 +48,7 @@ def details(workload: Workload, results: Results) -> str:
         if result.peak_bytes is not None:
             rows[-1].append(f"{result.peak_bytes / 1e6:,.0f}")
     headings = ["contender", "seconds", "over pytree", "runs", "work", "peak MB added"]
-    return f"### {workload.name}: {workload.title}\n\n{_table(headings[: len(rows[0])], rows)}"
+    return f"### {workload.name}: {workload.title}\n\n{table(headings[: len(rows[0])], rows)}"
 
 
 def overview(outcomes: Iterable[tuple[Workload, Results]]) -> str:
@@ -63,8 +63,8 @@ def overview(outcomes: Iterable[tuple[Workload, Results]]) -> str:
             row[2:5] = fastest, f"{results[fastest].seconds:.3g}", f"{ratio:.1f}"
             row[5] += "" if ratio >= workload.target else " (missed)"
         rows.append(row)
-    return _table(["workload", "pytree, s", "fastest peer", "peer, s", "ratio", "target"], rows)
+    return table(["workload", "pytree, s", "fastest peer", "peer, s", "ratio", "target"], rows)
 
 
-def _table(headings: list[str], rows: Iterable[Iterable[object]]) -> str:
+def table(headings: list[str], rows: Iterable[Iterable[object]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [headings, ["---"] * len(headings), *rows])
