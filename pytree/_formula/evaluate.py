@@ -10,7 +10,7 @@ from typing import Any, NoReturn, Protocol
 import numpy as np
 import pandas as pd
 
-from pytree._checks import nearest
+from pytree._checks import nearest, warn
 from pytree._formula import limits, operators
 from pytree._formula.calls import bind, column_names, inside
 from pytree._formula.functions import CONSTANTS, FUNCTIONS, Function
@@ -61,12 +61,13 @@ class Evaluator:
 
     def term(self, node: Node) -> Vector:
         """A value for each row. A plain column of numbers keeps its own dtype."""
+        if isinstance(node, (Name, Member)) and not self.training:
+            vector = self.table.read(self.memory.column(node))
+            return self._as_trained(node, vector) if vector.names else vector
         if isinstance(node, Name) and node.name in self.table and node.text not in self.memory.constants:
             return self.table.read(node.name)
         if isinstance(node, Call) and node.text in self._kept:
             return self._kept[node.text]
-        if isinstance(node, (Name, Member)) and not self.training:
-            return self.table.read(self.memory.column(node))
         vector, per_row = self.value(node)
         if not per_row:
             self._wrong_length(node, vector)
@@ -260,6 +261,8 @@ class Evaluator:
         state.call = brief(node.text)
         with inside(node):
             result = function.run(*([state] if function.learns else []), *bound.args, **bound.kwargs)
+        if function.restricted:
+            _warn_of_undefined(node, values[0][0], result)
         if function.learns and self.training:
             self.memory.learned[node.text] = dict(state)
         if node.function == "cbind" and result.names:
@@ -325,3 +328,12 @@ class Evaluator:
         items = vector.to_array().tolist()
         items = [int(item) if isinstance(item, float) and item.is_integer() else item for item in items]
         return items[0] if len(items) == 1 else items, False
+
+
+def _warn_of_undefined(node: Call, given: Vector, result: Vector) -> None:
+    undefined = given.values[np.isnan(result.values) & ~np.isnan(given.values)]
+    if len(undefined):
+        warn(
+            f"{brief(node.text)} is undefined for {listed(undefined.tolist(), 3)}, and so counts as "
+            "missing there; shift or correct those values"
+        )

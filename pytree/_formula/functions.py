@@ -38,11 +38,14 @@ class Function:
         How many of its leading parameters may have a value for each row. The rest are constants.
     summary
         Whether it pools the rows. Its result is then remembered from training.
+    restricted
+        Whether it is a function of one number that may be undefined there, as the log of -1 is.
     """
 
     run: Callable[..., Vector]
     rows: int = 1
     summary: bool = False
+    restricted: bool = False
 
     @cached_property
     def learns(self) -> bool:
@@ -56,7 +59,7 @@ class Function:
 
 
 def _each(apply: Callable[[Doubles], Any]) -> Function:
-    return Function(lambda x: Vector(apply(x.numbers("x"))))
+    return Function(lambda x: Vector(apply(x.numbers("x"))), restricted=True)
 
 
 def _pair(apply: Callable[[Doubles, Doubles], Any]) -> Function:
@@ -79,7 +82,7 @@ def _special(name: str) -> Function:
 
         return Vector(getattr(special, name)(x.numbers("x")))
 
-    return Function(run)
+    return Function(run, restricted=True)
 
 
 def _log(x: Vector, base: Vector | None = None) -> Vector:
@@ -267,7 +270,7 @@ FUNCTIONS: dict[str, Function] = {
     # Mathematics
     **{prefix + name: _each(apply) for name, apply in _MATHEMATICS.items() for prefix in ("", "np.")},
     **{prefix + name: _each(apply) for name, apply in _INVERSES.items() for prefix in ("a", "np.arc")},
-    "log": Function(_log),
+    "log": Function(_log, restricted=True),
     "ceiling": _each(np.ceil),
     "round": _rounding(r_round, 0),
     "signif": _rounding(signif, 6),

@@ -82,7 +82,7 @@ def conform(name: str, vector: Vector, trained: Vector) -> Vector:
         if len(vector.names) != len(trained.names):
             had, has = len(trained.names) or 1, len(vector.names) or 1
             raise ValueError(f"{name!r} had {had} columns in training, but has {has} here")
-        return vector
+        return _in_order(name, vector, trained.names)
     if trained.is_factor:
         return trained.holding(recode(name, vector, trained.levels))
     if _noun(vector) == _noun(trained) and bool(vector.zone) == bool(trained.zone):
@@ -108,6 +108,18 @@ def conform(name: str, vector: Vector, trained: Vector) -> Vector:
     raise TypeError(
         f"{name!r} held {_noun(trained)} in training, but holds {found} here; convert it with {remedy}"
     )
+
+
+def _in_order(name: str, matrix: Vector, names: tuple[str, ...]) -> Vector:
+    """The columns of a table by their training names. Those of an array are numbered, and go by position."""
+    numbered = tuple(str(at + 1) for at in range(len(names)))
+    if matrix.names == names or numbered in (matrix.names, names):
+        return matrix
+    if len(set(names)) < len(names) or set(matrix.names) != set(names):
+        raise ValueError(
+            f"{name!r} had the columns {listed(names)} in training, but has {listed(matrix.names)} here"
+        )
+    return replace(matrix, values=matrix.values[:, list(map(matrix.names.index, names))], names=names)
 
 
 def _noun(vector: Vector) -> str:

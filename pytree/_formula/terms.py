@@ -35,8 +35,6 @@ def read_terms(formula: str, columns: tuple[str, ...], interactions: bool) -> Te
 
     With `interactions`, an interaction adds its variables after the main effects. Without, it is an error.
     """
-    if not isinstance(formula, str):
-        raise TypeError(f"formula must be a string such as 'y ~ x1 + x2', not {type(formula).__name__}")
     for name in _lacking_quotes(formula, columns):
         warn(f"the formula reads {name} as an expression; for the column of that name, write `{name}`")
     terms = _read_terms(formula, columns, interactions)

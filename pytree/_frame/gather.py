@@ -13,6 +13,8 @@ from pytree._parallel import map_tasks
 _CELLS_IN_CACHE = 65_536
 _COLUMNS_TOGETHER = 32
 _BLOCKS_IN_TASK = 32
+# Planning the copy of a column this short takes longer than making it.
+_SHORT_COLUMN = 2_048
 
 
 def gather(
@@ -31,7 +33,7 @@ def gather(
         for at, column in enumerate(columns)
         if (own and not column.flags.owndata) or column.dtype != np.float64 or not column.flags.aligned
     ]
-    if not stale or len(columns[0]) * len(stale) <= _CELLS_IN_CACHE:
+    if not stale or len(columns[0]) <= max(_SHORT_COLUMN, _CELLS_IN_CACHE // len(stale)):
         for at in stale:
             columns[at] = columns[at].astype(np.float64)
         return columns

@@ -60,8 +60,11 @@ def formula_design(
     separator
         What joins a term to its column: tree has `poly(x, 2).1`, and rpart has `poly(x, 2)1`.
     """
-    if isinstance(data, str) and not isinstance(formula, str):
-        raise TypeError("the formula comes first and the data second, as in ('y ~ x', data)")
+    if not isinstance(formula, str):
+        raise TypeError(
+            f"formula must be a string such as 'y ~ x1 + x2', not {type(formula).__name__}; "
+            "the formula comes first and the data second"
+        )
     table = read_table(data, "data")
     terms = read_terms(formula, table.names, interactions)
     screening.screen_terms(terms)
@@ -152,7 +155,7 @@ class _Parts:
                 self.columns.append(vector.values[:, part])
             return
         if vector.levels:
-            screening.screen_levels(node.label, vector)
+            screening.screen_levels(node.label, vector, predictor=True)
         self.predictors.append(Variable.of(node.label, vector, node))
         self.columns.append(vector.values)
 

@@ -42,11 +42,15 @@ def screen_terms(terms: Terms) -> None:
         )
 
 
-def screen_levels(name: str, vector: Vector) -> None:
-    """Warn of text that is nearly all numbers or dates, and of levels that look like one level mistyped."""
+def screen_levels(name: str, vector: Vector, predictor: bool = False) -> None:
+    """Warn of text that is numbers, dates or a `predictor` that names the rows, and of mistyped levels."""
     labels = list(map(level_label, vector.levels))
-    if vector.text and any(map(_DIGIT.search, labels)):
-        _screen_text(name, vector, labels)
+    warned = vector.text and any(map(_DIGIT.search, labels)) and _screen_text(name, vector, labels)
+    if predictor and vector.text and not warned and _MOST_CODES < len(labels) == len(vector):
+        warn(
+            f"{name!r} has different text in every row, so it fits any response and predicts nothing; "
+            "make it the index or leave it out, or use .astype('category') to keep it"
+        )
     if len({label.strip().casefold() for label in labels}) < len(labels):
         groups: dict[str, list[str]] = {}
         for label in labels:
@@ -58,7 +62,8 @@ def screen_levels(name: str, vector: Vector) -> None:
         )
 
 
-def _screen_text(name: str, vector: Vector, labels: list[str]) -> None:
+def _screen_text(name: str, vector: Vector, labels: list[str]) -> bool:
+    """Warn of text that is nearly all numbers or dates, and say whether it is."""
     sample = vector.values[:: max(1, len(vector) // _SAMPLE_ROWS)]
     codes, counts = np.unique(sample[~np.isnan(sample)].astype(np.intp), return_counts=True)
     seen = [(labels[code], count) for code, count in zip(codes.tolist(), counts.tolist(), strict=True)]
@@ -73,7 +78,8 @@ def _screen_text(name: str, vector: Vector, labels: list[str]) -> None:
             f"{name!r} is text that looks like dates ({listed(labels, 3)}), so it is a factor with "
             f"{len(labels):,} levels; use pd.to_datetime, or .astype('category') to keep it so"
         )
-    elif share(_WRITTEN_NUMBER) >= _NEARLY_ALL:
+        return True
+    if share(_WRITTEN_NUMBER) >= _NEARLY_ALL:
         odd = [label for label in labels if not _PLAIN_NUMBER.fullmatch(label)]
         odd.sort(key=lambda label: bool(_WRITTEN_NUMBER.fullmatch(label)))
         if odd or len(labels) > _MOST_CODES or any("." in label for label in labels):
@@ -83,6 +89,8 @@ def _screen_text(name: str, vector: Vector, labels: list[str]) -> None:
                 "pd.to_numeric or read_csv's na_values, decimal and thousands, "
                 "or .astype('category') to keep it so"
             )
+            return True
+    return False
 
 
 def screen_classes(name: str, response: Vector) -> None:

@@ -16,7 +16,7 @@ from pytree._formula.vector import EXACT, Vector, listed
 
 # Taking one column from pandas costs as much as converting this many cells along with the rest.
 _CELLS_IN_A_LOOK_UP = 4_000
-_CELLS_IN_A_SMALL_TABLE = 1_500_000
+_CELLS_IN_A_SMALL_TABLE = 8_000_000
 _CELLS_IN_A_ROW_LOOK_UP = 10
 _LEAST_COLUMNS = 4
 # Parting the numbers from the other columns costs as much as taking about this many.
@@ -68,6 +68,8 @@ class Table:
         column = self._column(self._place(name))
         if isinstance(column, pd.Series):
             return column.array
+        if isinstance(column, np.ma.MaskedArray):
+            return np.where(np.ma.getmaskarray(column), None, column.data)
         return (
             np.asarray(column) if hasattr(column, "__array__") else pd.Series(column, dtype=object).to_numpy()
         )
@@ -273,7 +275,8 @@ def _named_table(data: Any, argument: str) -> Table | None:
     import narwhals as nw
 
     if type(data).__name__ == "RecordBatch":
-        return _DictTable(argument, dict(zip(data.column_names, data.columns, strict=True)))
+        names = filterfalse(_STORED_INDEX.fullmatch, data.column_names)
+        return _DictTable(argument, {name: data[name] for name in names})
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"{argument} is a lazy table; call its .collect() first")

@@ -152,7 +152,7 @@ class Variable:
         return pd.CategoricalDtype(categories, self.kind == "ordered")
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=16_384)
 def _number(name: str, expression: Node | None) -> Variable:
     """Shared between fits, since making a frozen record takes longer than copying a small column."""
     return Variable(name, expression=expression)

@@ -154,8 +154,9 @@ def _fold_labels(design: Design, rand: Any, K: int, seed: int | None) -> NDArray
     """Each row's fold, numbered in order of first appearance."""
     if rand is None:
         return pd.factorize(stream_for(seed).sample(whole("K", K, low=2), design.n_rows, replace=True))[0]
-    if isinstance(rand, Real):
-        raise TypeError(f"rand takes a fold label for each row; for a number of folds, pass K={rand}")
+    if isinstance(rand, Real) or callable(rand):
+        meant = "a way to prune, pass FUN=" if callable(rand) else f"a number of folds, pass K={rand}"
+        raise TypeError(f"rand takes a fold label for each row; for {meant}")
     labels = pd.factorize(design.per_row("rand", rand).values)[0]
     if (labels < 0).any():
         raise ValueError("rand lacks the fold of some fitted rows; give each a label")

@@ -30,7 +30,9 @@ DATA = pd.DataFrame(
 )
 RECORDED = list(map(json.loads, (Path(__file__).parent / "recorded.jsonl").read_text().splitlines()))
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(differ only by case|not a number):UserWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*(differ only by case|not a number|is undefined):UserWarning"
+)
 
 
 def evaluate(text, **scope):

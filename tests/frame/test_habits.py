@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from pytree import datasets, prune_misclass, tree
+from pytree import cv_tree, datasets, prune_misclass, tree
 
 CODES = np.arange(60) % 3
 Y = CODES * 10.0
@@ -65,8 +65,11 @@ def test_a_doubtful_level_is_unseen(levels, new):
 
 
 def test_stored_row_labels_are_no_predictor(cars):
-    assert tree("mpg ~ .", pa.Table.from_pandas(cars)).schema.names == list(cars.columns[1:])
-    read = pd.read_csv(io.StringIO(cars.to_csv()))
+    for kind in (pa.Table, pa.RecordBatch):
+        assert tree("mpg ~ .", kind.from_pandas(cars)).schema.names == list(cars.columns[1:])
+    with pytest.warns(UserWarning, match="'index' has different text in every row"):
+        tree("mpg ~ .", cars.reset_index())
+    read = pd.read_csv(io.StringIO(cars.reset_index(drop=True).to_csv()))
     with pytest.warns(UserWarning, match="index_col=0"):
         tree("mpg ~ .", read)
     assert tree("mpg ~ . - `Unnamed: 0`", read).schema.names == list(cars.columns[1:])
@@ -145,3 +148,24 @@ def test_errors_name_the_remedy(cars):
         tree("mpg ~ wt", cars.set_index("wt"))
     with pytest.raises(TypeError, match="formula comes first"):
         tree(cars, "mpg ~ wt")
+    with pytest.raises(TypeError, match="pass FUN="):
+        cv_tree(tree("mpg ~ wt", cars), prune_misclass)
+
+
+def test_a_table_that_is_one_term_matches_its_columns_by_name(cars):
+    block = cars[["wt", "hp", "disp"]]
+    fit = tree("mpg ~ block", cars)
+    for new in (block.iloc[:, ::-1], block.to_numpy()):
+        assert_array_equal(fit.predict({"block": new}), fit.predict())
+    with pytest.raises(ValueError, match="had the columns 'wt', 'hp', 'disp'"):
+        fit.predict({"block": cars[["wt", "hp", "qsec"]]})
+
+
+def test_a_masked_value_is_a_gap_in_a_removed_variable():
+    fit = tree("y ~ . - z", {"y": Y, "x": CODES, "z": np.ma.masked_less(np.arange(60), 2)})
+    assert fit.na_action.tolist() == [0, 1]
+
+
+def test_values_outside_a_domain_are_not_dropped_in_silence(cars):
+    with pytest.warns(UserWarning, match=r"log\(carb - 2\) is undefined for -1.0, -1.0, -1.0 and 4 more"):
+        assert len(tree("mpg ~ log(carb - 2)", cars).na_action) == 7
