@@ -25,6 +25,7 @@ from pytree._rpart.plots import meanvar, plotcp, rpart_plot, rsq_rpart
 from pytree._rpart.pruning import prune_rpart, snip_rpart, xpred_rpart
 from pytree._rpart.report import path_rpart, printcp
 from pytree._rpart.rules import rpart_rules
+from pytree._store.files import load, save
 from pytree._tree.control import tree_control
 from pytree._tree.cross_validation import cv_tree
 from pytree._tree.fit import tree
@@ -52,6 +53,7 @@ __all__ = [
     "grow",
     "importance",
     "interact_gbm",
+    "load",
     "margin",
     "mds_plot",
     "meanvar",
@@ -83,6 +85,7 @@ __all__ = [
     "rsq_rpart",
     "runif",
     "sample",
+    "save",
     "set_seed",
     "snip_rpart",
     "snip_tree",

@@ -9,9 +9,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
+from pytree._cluster import chosen_backend, run_elsewhere
 from pytree._progress import Progress
 
 Shared = TypeVar("Shared")
@@ -67,6 +69,27 @@ def count_threads(n_jobs: int | None) -> int:
     return min(int(n_jobs), cores) if n_jobs > 0 else max(1, cores + 1 + int(n_jobs))
 
 
+def count_workers(n_jobs: int | None) -> int:
+    """How many portable tasks can run at once: here, or on the joblib backend that the user has chosen."""
+    threads, backend = count_threads(n_jobs), _backend(n_jobs)
+    return max(backend.effective_n_jobs(n_jobs or -1), 2) if backend else threads
+
+
+def _backend(n_jobs: int | None) -> Any:
+    return None if n_jobs == 1 or getattr(_worker, "serial", False) else chosen_backend()
+
+
+def _alone(task: Callable[[Shared, Item], Result], shared: Shared, item: Item) -> Result:
+    """Run a task on one thread, in a process whose other cores have tasks of their own."""
+    before = vars(_worker).copy()
+    _worker.stop, _worker.serial = bytearray(1), True
+    try:
+        return task(shared, item)
+    finally:
+        vars(_worker).clear()
+        vars(_worker).update(before)
+
+
 def map_tasks(
     task: Callable[[Shared, Item], Result],
     shared: Shared,
@@ -88,10 +111,12 @@ def map_tasks(
         Advanced by one for each result.
     portable
         Whether the task may run in another process: it is a module-level function, and `shared`, the
-        items and the results can be pickled.
+        items and the results can be pickled. It then runs on any joblib backend that the user has chosen.
     """
     threads = min(count_threads(n_jobs), len(items))
-    if work < _WORTH_A_THREAD or not items or (threads == 1 and hasattr(_worker, "stop")):
+    if portable and len(items) > 1 and (backend := _backend(n_jobs)):
+        results = run_elsewhere(backend, partial(_alone, task), shared, items, n_jobs)
+    elif work < _WORTH_A_THREAD or not items or (threads == 1 and hasattr(_worker, "stop")):
         results = _in_turn(task, shared, items)
     else:
         results = _on_threads(task, shared, items, threads, progress)

@@ -24,6 +24,9 @@ class Progress:
         self._lock = threading.Lock()
         self._bar: Any = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Progress, (self.label, self.total, False)  # nobody watches another process
+
     def __enter__(self) -> Progress:
         return self
 

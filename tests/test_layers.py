@@ -11,7 +11,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "pytree"
 LAYERS = [
-    ["_checks", "_progress"],
+    ["_checks", "_progress", "_cluster"],
     ["_r", "_parallel"],
     ["_formula", "_core"],
     ["_split", "_frame"],

@@ -50,7 +50,7 @@ def make_grid(
     chosen, kind = choose_columns(fit, i_var), choice("type", type, ("link", "response"))
     resolution = whole("continuous_resolution", resolution, 1, _MOST_POINTS)
     variables = [fit.schema.predictors[column] for column in chosen]
-    axes = [_axis(v, fit.ranges[column], resolution) for v, column in zip(variables, chosen, strict=True)]
+    axes = [_axis(fit, column, resolution) for column in chosen]
     size = math.prod(map(len, axes)) * fit.trees.n_classes
     limits.check("the size of the grid", size, _MOST_POINTS, "lower continuous_resolution")
     values = fit.trees.dependence(chosen, _expand(axes), fit.count_trees(n_trees), n_jobs)
@@ -60,10 +60,16 @@ def make_grid(
     return Grid(variables, axes, values, fit.response.levels if fit.classes else (), label)
 
 
-def _axis(variable: Variable, span: Doubles, resolution: int) -> Doubles:
+def _axis(fit: Gbm, column: int, resolution: int) -> Doubles:
+    variable = fit.schema.predictors[column]
     if variable.is_factor or variable.kind == "boolean":
         return np.arange(len(variable.levels) or 2, dtype=np.float64)
-    return np.linspace(span[0], span[1], resolution)
+    if fit.ranges is None:
+        raise ValueError(
+            f"plot() needs the range of {variable.name!r} in the fitted rows, which this model does not hold; "
+            "fit it again, or save it with keep_data=True"
+        )
+    return np.linspace(fit.ranges[column, 0], fit.ranges[column, 1], resolution)
 
 
 def _expand(axes: list[Doubles]) -> list[Doubles]:

@@ -39,7 +39,7 @@ class Gbm(Model):
     folds
         The results of cross-validation.
     ranges
-        The least and the greatest finite value of each predictor.
+        The least and the greatest finite value of each predictor. None if it was saved without its data.
     """
 
     settings: Settings
@@ -49,7 +49,7 @@ class Gbm(Model):
     n_train: int
     groups: NDArray[np.intp] | None
     folds: Folds | None
-    ranges: Doubles
+    ranges: Doubles | None
 
     def __str__(self) -> str:
         return report.printout(self)

@@ -9,6 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pytree._core.audit import shape_fault, split_fault
+
 # `kind` of a split, and the ways that a row can go. split.pxd has the same numbers for kernels.
 LEAF, NUMERIC, FACTOR = 0, 1, 2
 LOW, HIGH, NEITHER, THIRD = 0, 1, 2, 3
@@ -150,45 +152,27 @@ class Nodes:
             starts = starts[:0]
         return replace(self, splits=splits, surrogates=surrogates, surrogate_start=starts), kept, moved
 
-    def validate(self, n_columns: int) -> None:
-        """Raise `ValueError` unless the router, which checks no bounds, can follow these arrays."""
+    def validate(self, n_columns: int, n_levels: Sequence[int] | None = None) -> None:
+        """Raise `ValueError` unless the router, which checks no bounds, can follow these arrays.
+
+        With each column's `n_levels`, the levels that splits list must exist too.
+        """
         for name, dtype in _ARRAY_TYPES.items():
             array = getattr(self, name)
             _require(array.dtype == dtype and array.ndim == 1, f"{name} has the wrong type")
-        size, roots = len(self), self.roots
-        _require(len(roots) and roots[0] == 0 and (np.diff(roots, append=size) > 0).all(), "bad roots")
-        own = np.arange(size)
-        limit = np.repeat(np.r_[roots[1:], size], np.diff(roots, append=size))
-        leaf, splits = self.is_leaf, self.splits
-        closed = (splits["low"] == own) & (splits["high"] == own) & (splits["column"] == -1)
-        _require((closed | ~leaf).all(), "a leaf has children")
-        inner = splits[~leaf]
-        self._validate_splits(inner, own[~leaf], limit[~leaf], n_columns)
-        children = np.r_[roots, inner["low"], inner["high"], inner["high"][inner["fallback"] == THIRD] + 1]
-        _require((np.bincount(children, minlength=size) == 1).all(), "a node lacks a single parent")
-        starts = self.surrogate_start
+        size, roots, starts = len(self), self.roots, self.surrogate_start
+        rising = (np.diff(roots.astype(np.int64), append=size) > 0).all()
+        _require(len(roots) and roots[0] == 0 and rising, "bad roots")
+        counts = np.full(n_columns, 2**30 if n_levels is None else n_levels, np.int32)
+        fault = shape_fault(self.splits, roots) or split_fault(self.splits, self.levels, counts)
+        fault = fault or split_fault(self.surrogates, self.levels, counts)
+        _require(not fault, fault)
         if len(starts) or len(self.surrogates):
             fits = len(starts) == size + 1 and starts[0] == 0 and starts[-1] == len(self.surrogates)
             _require(fits and (np.diff(starts.astype(np.int64)) >= 0).all(), "bad surrogate offsets")
-            served = np.repeat(own, np.diff(starts))
-            self._validate_splits(self.surrogates, served, limit[served], n_columns)
-
-    def _validate_splits(
-        self, splits: NDArray[np.void], own: NDArray[np.intp], limit: NDArray[np.intp], n_columns: int
-    ) -> None:
-        low, high, kind = splits["low"], splits["high"].astype(np.int64), splits["kind"]
-        last = np.maximum(low, high + (splits["fallback"] == THIRD))
-        _require(((np.minimum(low, high) > own) & (last < limit)).all(), "a child is out of place")
-        _require(((splits["column"] >= 0) & (splits["column"] < n_columns)).all(), "unknown column")
-        known = (
-            (kind > LEAF) & (kind <= FACTOR) & (splits["fallback"] <= THIRD) & (splits["unlisted"] <= NEITHER)
-        )
-        _require(known.all(), "unknown kind of split")
-        places = splits["threshold"][kind == FACTOR]
-        _require(((places >= 0) & (places < len(self.levels))).all(), "a level list is out of place")
-        starts = places.astype(np.int64)
-        lengths = self.levels[starts]
-        _require(((lengths > 0) & (starts + lengths < len(self.levels))).all(), "a level list is cut short")
+            served, own = np.repeat(self.splits, np.diff(starts)), Nodes(self.surrogates)
+            same = (own.left == Nodes(served).left) & (own.right == Nodes(served).right)
+            _require((same & ~own.is_leaf & (served["kind"] != LEAF)).all(), "a child is out of place")
 
 
 _ARRAY_TYPES = {
@@ -200,7 +184,7 @@ _ARRAY_TYPES = {
 }
 
 
-def _require(condition: object, fault: str) -> None:
+def _require(condition: object, fault: str | None) -> None:
     if not condition:
         raise ValueError(f"the tree's nodes are damaged: {fault}")
 

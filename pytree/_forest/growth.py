@@ -20,7 +20,7 @@ from pytree._forest.sampler import Sampler, with_made_up_rows
 from pytree._forest.settings import UNSUPERVISED, Settings, grown_response
 from pytree._forest.shuffler import Shuffler
 from pytree._frame.schema import Design
-from pytree._parallel import count_threads, map_tasks
+from pytree._parallel import count_workers, map_tasks
 from pytree._r.random import Stream
 
 Seeds = NDArray[np.uint64]
@@ -70,7 +70,7 @@ def grow_batches(
 ) -> Generator[Batch, None, None]:
     """The trees in order. Each depends on its seed alone."""
     plan = _make_plan(design, settings, n_jobs)
-    n_rows, n_trees, threads = len(plan.response), len(seeds), count_threads(n_jobs)
+    n_rows, n_trees, threads = len(plan.response), len(seeds), count_workers(n_jobs)
     most = _ROWS_IN_A_BATCH // max(n_rows, len(design.columns) * (settings.n_classes + 1))
     if settings.local_imp:
         most = min(most, _LOCAL_CELLS_IN_A_BATCH // (n_rows * len(design.columns)))

@@ -52,11 +52,11 @@ def schema_to_data(schema: Schema) -> dict[str, Any]:
         "constants": {text: _write_vector(vector) for text, vector in memory.constants.items()},
         "inputs": {text: _write_vector(vector) for text, vector in memory.inputs.items()},
         "learned": {
-            text: {key: _write(value) for key, value in state.items()}
+            text: {key: value_to_data(value) for key, value in state.items()}
             for text, state in memory.learned.items()
         },
         "renamed": dict(memory.renamed),
-        "objects": {text: _write(value, text) for text, value in memory.objects.items()},
+        "objects": {text: value_to_data(value, text) for text, value in memory.objects.items()},
     }
 
 
@@ -86,7 +86,7 @@ def _read_schema(data: Any, functions: Mapping[str, Callable[..., Any]]) -> Sche
         {text: _read_state(each) for text, each in data["learned"].items()},
         {text: _read_vector(each) for text, each in data["inputs"].items()},
         {text: _typed(name, str) for text, name in data["renamed"].items()},
-        objects={text: _read(each) for text, each in data["objects"].items()},
+        objects={text: value_from_data(each) for text, each in data["objects"].items()},
     )
     expressions = [variable.expression for variable in (*predictors, response) if variable]
     _resolve_calls([*filter(None, expressions), *offsets], memory, functions)
@@ -129,7 +129,8 @@ def _strings(value: Any) -> tuple[str, ...]:
     return tuple(_typed(each, str) for each in _typed(value, list))
 
 
-def _read_zone(zone: Any) -> str | None:
+def read_zone(zone: Any) -> str | None:
+    """The name of a time zone, once it is sure to be only that."""
     if zone is not None:
         _require(_ZONE.fullmatch(zone), "a time zone is not valid")
         pd.Timestamp(0, tz=zone)
@@ -137,7 +138,7 @@ def _read_zone(zone: Any) -> str | None:
 
 
 def _read_levels(value: Any) -> tuple[Any, ...]:
-    levels = tuple(_read(_typed(value, list)))
+    levels = tuple(value_from_data(_typed(value, list)))
     _require(len(set(levels)) == len(levels) and not any(pd.isna(each) for each in levels), "bad levels")
     return levels
 
@@ -146,13 +147,13 @@ def _write_variable(variable: Variable) -> dict[str, Any]:
     """Fields at their defaults are left out, which keeps a wide model's file short."""
     optional = {
         "levels": list(variable.levels),
-        "values": [] if variable.values == variable.levels else _write(list(variable.values)),
+        "values": [] if variable.values == variable.levels else value_to_data(list(variable.values)),
         "expression": variable.expression and variable.expression.text,
         "part": variable.part,
         "columns": list(variable.columns),
         "zone": variable.zone,
         "missing_level": variable.missing_level,
-        "categories": _write(list(variable.categories)),
+        "categories": value_to_data(list(variable.categories)),
     }
     given = {key: value for key, value in optional.items() if value not in (None, [])}
     return {"name": variable.name, "kind": variable.kind, **given}
@@ -168,7 +169,7 @@ def _read_variable(data: Any, kinds: tuple[str, ...]) -> Variable:
         parse_expression(_typed(data["expression"], str)) if "expression" in data else None,
         _typed(data.get("part"), (int, type(None))),
         _strings(data.get("columns", [])),
-        _read_zone(data.get("zone")),
+        read_zone(data.get("zone")),
         _typed(data.get("missing_level"), (int, type(None))),
         _read_levels(data.get("categories", [])),
     )
@@ -183,9 +184,9 @@ def _read_variable(data: Any, kinds: tuple[str, ...]) -> Variable:
 
 def _write_vector(vector: Vector) -> dict[str, Any]:
     return {
-        "values": _write(vector.values.ravel().tolist()),
+        "values": value_to_data(vector.values.ravel().tolist()),
         "kind": vector.kind,
-        "levels": _write(list(vector.levels)),
+        "levels": value_to_data(list(vector.levels)),
         "zone": vector.zone,
         "names": list(vector.names),
         "text": vector.text,
@@ -193,13 +194,13 @@ def _write_vector(vector: Vector) -> dict[str, Any]:
 
 
 def _read_vector(data: Any) -> Vector:
-    values = np.array([_typed(each, (int, float)) for each in _read(data["values"])], dtype=np.float64)
+    values = np.array([_typed(each, (int, float)) for each in value_from_data(data["values"])], dtype=np.float64)
     names = _strings(data["names"])
     vector = Vector(
         values.reshape(-1, len(names)) if names else values,
         data["kind"],
         _read_levels(data["levels"]),
-        _read_zone(data["zone"]),
+        read_zone(data["zone"]),
         names,
         _typed(data["text"], bool),
     )
@@ -210,10 +211,10 @@ def _read_vector(data: Any) -> Vector:
 
 
 def _read_state(data: Any) -> dict[str, Any]:
-    return {key: _typed(_read(value), _STATE_TYPES[key]) for key, value in data.items()}
+    return {key: _typed(value_from_data(value), _STATE_TYPES[key]) for key, value in data.items()}
 
 
-def _write(value: Any, name: str | None = None) -> Any:
+def value_to_data(value: Any, name: str | None = None) -> Any:
     """Plain data. A level of any other type is kept as its label, and the variable `name` is refused."""
     if isinstance(value, (np.number, np.bool_, np.str_)):
         value = value.item()
@@ -222,10 +223,10 @@ def _write(value: Any, name: str | None = None) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else {"float": repr(value)}
     if isinstance(value, list):
-        return [_write(each, name) for each in value]
+        return [value_to_data(each, name) for each in value]
     for tag, (kind, parts, _) in _TAGGED.items():
         if isinstance(value, kind):
-            return {tag: _write(parts(value), name)}
+            return {tag: value_to_data(parts(value), name)}
     if name is None:
         return level_label(value)
     raise TypeError(
@@ -234,18 +235,19 @@ def _write(value: Any, name: str | None = None) -> Any:
     )
 
 
-def _read(data: Any) -> Any:
+def value_from_data(data: Any) -> Any:
+    """The value that `value_to_data` wrote."""
     if isinstance(data, list):
-        return [_read(each) for each in data]
+        return [value_from_data(each) for each in data]
     if not isinstance(data, dict):
         return _typed(data, (str, int, float, type(None)))
     ((tag, parts),) = data.items()
-    return _TAGGED[tag][2](_read(parts))
+    return _TAGGED[tag][2](value_from_data(parts))
 
 
 def _read_moment(parts: list[Any]) -> pd.Timestamp:
     moment = pd.Timestamp(_typed(parts[0], str))
-    return moment.tz_convert(_read_zone(parts[1])) if parts[1] else moment
+    return moment.tz_convert(read_zone(parts[1])) if parts[1] else moment
 
 
 # For each tag: the type, its parts as plain data, and the way back.

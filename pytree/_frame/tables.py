@@ -63,6 +63,10 @@ class Table:
         """One column, as a view where that is possible."""
         return read_vector(name, self._column(self._place(name)))
 
+    def column(self, name: str) -> Any:
+        """One column, as the table holds it."""
+        return self._column(self._place(name))
+
     def unread(self, name: str) -> Any:
         """One column of any type, as an array that pandas takes."""
         column = self._column(self._place(name))

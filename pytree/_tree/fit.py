@@ -96,7 +96,6 @@ def tree(
     limits, split = merge_control(control, settings), choice("split", split, SPLITS)
     scope = caller_scope()
     design = formula_design(formula, data, weights, subset, na_action, scope, n_jobs=n_jobs)
-    check_design(design, split)
     _check_method(design, method)
     call = describe_call(
         "tree",
@@ -109,13 +108,14 @@ def tree(
         split=None if split == "deviance" else split,
         **(settings if control is None else limits.changes()),
     )
-    with Progress("tree", 2, flag("progress", progress)) as bar:
-        return _fit(call, design, limits, split, n_jobs, bar)
+    return fit_design(design, call, limits, split, n_jobs, flag("progress", progress))
 
 
-def _fit(
-    call: str, design: Design, control: TreeControl, split: str, n_jobs: int | None, bar: Progress
+def fit_design(
+    design: Design, call: str, control: TreeControl, split: str, n_jobs: int | None, progress: bool = False
 ) -> Tree:
+    """`tree` on rows that are already encoded."""
+    check_design(design, split)
     schema, outcome = design.schema, outcome_of(design, design.weights)
     if outcome.weights is not None and not outcome.weights.any():
         raise ValueError("no row has both a response and a positive weight; check the two of them")
@@ -125,7 +125,8 @@ def _fit(
         bar.advance()
         return columns, grow(columns, schema, outcome, control, split, n_jobs)
 
-    columns, grown = run_task(rank_and_grow, work=design.n_rows * len(design.columns), progress=bar)
+    with Progress("tree", 2, progress) as bar:
+        columns, grown = run_task(rank_and_grow, work=design.n_rows * len(design.columns), progress=bar)
     if not math.isfinite(grown.deviance[0]):
         raise ValueError("the deviance is too large for a float; scale the response or the weights down")
     warn_of_approximation(schema, grown.approximated)
