@@ -6,7 +6,7 @@ export PATH := $(abspath $(BIN)):$(PATH)
 INSTALL := $(BIN)/python -m pip install --quiet
 CYTHON := $(shell find pytree -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint bench build dist clean
+.PHONY: demo test lint bench fuzz build dist clean
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -24,6 +24,10 @@ lint: build $(VENV)/extra-test $(VENV)/group-lint
 
 bench: build $(VENV)/extra-bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+fuzz: build $(VENV)/group-fuzz
+	$(BIN)/python fuzz/formula.py -max_total_time=60 $(ARGS)
+	$(BIN)/python fuzz/load.py -max_total_time=60 $(ARGS)
 
 build: $(VENV)/built
 

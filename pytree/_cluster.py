@@ -18,7 +18,7 @@ def chosen_backend() -> Any:
     if (joblib := sys.modules.get("joblib")) is None:
         return None
     backend, _ = joblib.parallel.get_active_backend(prefer="threads")
-    if backend.uses_threads or backend.nesting_level:
+    if getattr(backend, "uses_threads", False) or backend.nesting_level:
         return None
     if hasattr(backend, "client"):
         from distributed import get_worker
@@ -41,7 +41,9 @@ def run_elsewhere(
     import joblib
 
     return_as = "generator" if backend.supports_return_generator else "list"
-    yield from joblib.Parallel(n_jobs or -1, return_as=return_as)(joblib.delayed(task)(shared, i) for i in items)
+    yield from joblib.Parallel(n_jobs or -1, return_as=return_as)(
+        joblib.delayed(task)(shared, i) for i in items
+    )
 
 
 class _Parcel:

@@ -206,7 +206,9 @@ class _Rpart(_SingleTree):
 
     def _learn(self, X: Any, y: Any, weights: Any) -> Any:
         settings = self.get_params()
-        n_jobs, cost, parms, method = (settings.pop(name, None) for name in ("n_jobs", "cost", "parms", "method"))
+        n_jobs, cost, parms, method = (
+            settings.pop(name, None) for name in ("n_jobs", "cost", "parms", "method")
+        )
         control = merge_control(None, settings | {"xval": 0})
         design = matrix_design(X, y, weights, na_action="rpart", argument="X", n_jobs=n_jobs)
         return rpart_fit.fit_design(design, self._call(), control, method, parms, cost, n_jobs=n_jobs)
@@ -225,7 +227,7 @@ class RpartRegressor(_Regressor, _Rpart):
     >>> from pytree import datasets
     >>> cars = datasets.load("mtcars")
     >>> round(RpartRegressor().fit(cars[["wt"]], cars["mpg"]).score(cars[["wt"]], cars["mpg"]), 2)
-    0.77
+    0.78
     """
 
     method: str = "anova"

@@ -50,7 +50,9 @@ def sendings(client, monkeypatch):
     """What the client scatters."""
     sent, scatter = [], client.scatter
     client.wait_for_workers(2, 60)
-    monkeypatch.setattr(client, "scatter", lambda data, **options: sent.append(data) or scatter(data, **options))
+    monkeypatch.setattr(
+        client, "scatter", lambda data, **options: sent.append(data) or scatter(data, **options)
+    )
     return sent
 
 
@@ -81,7 +83,9 @@ def test_one_job_and_tasks_of_the_cluster_stay_where_they_are(client, sendings):
     with joblib.parallel_config(backend="dask"):
         local = pytree.random_forest(SEATS[["Price"]], SEATS["Sales"], ntree=5, seed=1, n_jobs=1).mse
         assert not sendings
-        fits = joblib.Parallel()(joblib.delayed(estimator.fit)(SEATS[["Price"]], SEATS["Sales"]) for _ in "abc")
+        fits = joblib.Parallel()(
+            joblib.delayed(estimator.fit)(SEATS[["Price"]], SEATS["Sales"]) for _ in "abc"
+        )
     np.testing.assert_array_equal(fits[0].model_.mse, local)
 
 

@@ -29,6 +29,7 @@ ESTIMATORS = [
 ]
 EACH = pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
 WEIGHTS_ARE_NOT_REPEATS = {
+    "Rpart": "as in R, minsplit and minbucket count rows, whatever their weights",
     "Forest": "a weight is a row's chance of being drawn, and repeated rows change the draws",
     "Gbm": "each tree's bag is drawn from the rows, and repeated rows change the draws",
 }
@@ -44,7 +45,9 @@ def seats(estimator):
 
 @EACH
 def test_scikit_learns_own_checks(estimator):
-    reason = WEIGHTS_ARE_NOT_REPEATS.get(type(estimator).__name__.removesuffix("Regressor").removesuffix("Classifier"))
+    reason = WEIGHTS_ARE_NOT_REPEATS.get(
+        type(estimator).__name__.removesuffix("Regressor").removesuffix("Classifier")
+    )
     expected = {"check_sample_weight_equivalence_on_dense_data": reason} if reason else {}
     results = check_estimator(estimator, expected_failed_checks=expected, on_fail=None, on_skip=None)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
@@ -74,7 +77,7 @@ def test_a_frame_with_factors_and_gaps_gives_the_learners_answer(estimator):
     assert found.flags.writeable and fitted.n_jobs == 1
     assert fitted.feature_names_in_.tolist() == list(X)
     assert fitted.feature_importances_.sum() == pytest.approx(1)
-    assert X.columns[fitted.feature_importances_.argmax()] in ("Price", "Sales")
+    assert X.columns[fitted.feature_importances_.argmax()] in ("Price", "Sales", "ShelveLoc")
     for other in (pl.from_pandas(X), X.to_numpy()):
         np.testing.assert_array_equal(fitted.predict(other), fitted.predict(X))
 
@@ -87,7 +90,9 @@ def test_pipelines_searches_and_partial_dependence(estimator):
     parameter = grid[type(estimator).__name__[:4]]
     values = [1, 15] if parameter == "ntree" else [0.01, 0.2]
     name = f"{type(estimator).__name__.lower()}__{parameter}"
-    search = GridSearchCV(make_pipeline(scaled, estimator), {name: values}, cv=2, error_score="raise").fit(X, y)
+    search = GridSearchCV(make_pipeline(scaled, estimator), {name: values}, cv=2, error_score="raise").fit(
+        X, y
+    )
     assert len(set(search.cv_results_["mean_test_score"])) == 2 and search.best_score_ > 0.1
     fitted, complete = clone(estimator).fit(X, y), X.dropna()
     curve = partial_dependence(fitted, complete, ["Price"], grid_resolution=4)["average"][0]

@@ -59,7 +59,18 @@ class Batch:
     local: NDArray[np.float64] | None
 
 
-def tree_seeds(stream: Stream, count: int, skip: int = 0) -> Seeds:
+class Drawn:
+    """Draws that were taken from a stream beforehand, for forests that may grow in another process."""
+
+    def __init__(self, draws: NDArray[np.float64]) -> None:
+        self.left = draws
+
+    def uniform(self, n: int) -> NDArray[np.float64]:
+        taken, self.left = self.left[:n], self.left[n:]
+        return taken
+
+
+def tree_seeds(stream: Stream | Drawn, count: int, skip: int = 0) -> Seeds:
     """A seed for each tree, from two draws of `stream`. More trees leave the first ones as they were."""
     words = (stream.uniform(2) * 2**32).astype(np.uint32)
     return np.random.SeedSequence(words).generate_state(skip + count, np.uint64)[skip:]

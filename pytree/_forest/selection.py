@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pytree._checks import flag, number, reject_unknown, whole
 from pytree._forest.assembly import grow_forest
 from pytree._forest.fit import GROWTH_ARGUMENTS
-from pytree._forest.growth import tree_seeds
+from pytree._forest.growth import Drawn, tree_seeds
 from pytree._forest.importance import importance
 from pytree._forest.model import Forest
 from pytree._forest.predict import consult
@@ -24,6 +24,7 @@ from pytree._forest.settings import MOST_TREES, checked_mtry, settle
 from pytree._frame.model_frame import caller_scope
 from pytree._frame.schema import Design
 from pytree._model import describe_call, record
+from pytree._parallel import map_tasks
 from pytree._progress import Progress
 from pytree._r.layout import format_named
 from pytree._r.numbers import format_number, r_round
@@ -39,7 +40,7 @@ class Trials:
     design: Design
     takes_missing: bool
     growth: dict[str, Any]
-    stream: Stream
+    stream: Stream | Drawn
     n_jobs: int | None
 
     @classmethod
@@ -154,14 +155,25 @@ def rfcv(
     design, recursive = trials.design, flag("recursive", recursive)
     ntree, cv_fold = whole("ntree", ntree, 1, MOST_TREES), whole("cv_fold", cv_fold, 2, design.n_rows)
     counts = _predictor_counts(len(design.columns), scale, step)
+    assert isinstance(trials.stream, Stream)
     folds = _balanced_folds(design, cv_fold, trials.stream)
+    draws = trials.stream.uniform(2 * len(counts) * cv_fold).reshape(cv_fold, -1)
     fitted = np.empty((len(counts), design.n_rows))
     with Progress("rfcv", cv_fold * len(counts) * ntree, flag("progress", progress)) as bar:
-        for fold in range(cv_fold):
-            held = folds == fold
-            fitted[:, held] = _held_out_predictions(
-                trials.on_rows(~held), design.take(held), counts, mtry or math.isqrt, recursive, ntree, bar
-            )
+        shared = (
+            replace(trials, stream=Drawn(draws)),
+            folds,
+            counts,
+            mtry or math.isqrt,
+            recursive,
+            ntree,
+            bar,
+        )
+        # Here the folds take turns, and each forest uses every core. A cluster takes whole folds.
+        results = map_tasks(_try_fold, shared, list(enumerate(draws)), n_jobs=n_jobs, work=0, portable=True)
+        for fold, predictions in enumerate(results):
+            fitted[:, folds == fold] = predictions
+            bar.advance((fold + 1) * len(counts) * ntree - bar.done)
     assert design.schema.response is not None and design.response is not None
     losses = (
         fitted != design.response if design.schema.response.is_factor else (fitted - design.response) ** 2
@@ -201,6 +213,13 @@ def _balanced_folds(design: Design, n_folds: int, stream: Stream) -> NDArray[np.
     folds = np.empty(design.n_rows, np.intp)
     folds[np.lexsort((stream.uniform(design.n_rows), groups))] = np.arange(design.n_rows) % n_folds
     return folds
+
+
+def _try_fold(shared: tuple[Any, ...], task: tuple[int, Doubles]) -> list[Doubles]:
+    trials, folds, *options = shared
+    held = folds == task[0]
+    rest = replace(trials.on_rows(~held), stream=Drawn(task[1]))
+    return _held_out_predictions(rest, trials.design.take(held), *options)
 
 
 def _held_out_predictions(

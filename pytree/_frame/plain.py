@@ -194,7 +194,9 @@ def _write_vector(vector: Vector) -> dict[str, Any]:
 
 
 def _read_vector(data: Any) -> Vector:
-    values = np.array([_typed(each, (int, float)) for each in value_from_data(data["values"])], dtype=np.float64)
+    values = np.array(
+        [_typed(each, (int, float)) for each in value_from_data(data["values"])], dtype=np.float64
+    )
     names = _strings(data["names"])
     vector = Vector(
         values.reshape(-1, len(names)) if names else values,

@@ -151,8 +151,8 @@ def _rpart(model: Rpart) -> None:
     method, design = choose_method(model.method, model.design)
     _require(method == model.method and design is model.design, "method")
     classes, rates = method == "class", method in ("poisson", "exp")
-    given = [value is not None for value in vars(parameters).values()]
-    _require(given == [classes] * 3 + [rates] * 2, "parms")
+    given = [getattr(parameters, name) is not None for name in ("prior", "split", "shrink", "method")]
+    _require(given == [classes, classes, rates, rates] and (classes or parameters.loss is None), "parms")
     _require({parameters.split, parameters.method} <= {None, 1, 2}, "parms")
     number("shrink", parameters.shrink or 0, low=0)
     n_classes = 0 if parameters.prior is None else len(nonnegative("prior", parameters.prior))

@@ -6,7 +6,6 @@ import zipfile
 import zlib
 
 import numpy as np
-import pytest
 
 import pytree
 
@@ -44,8 +43,3 @@ class Contents:
             for name, data in (members | {"format.json": json.dumps(self.head)}).items():
                 archive.writestr(name, data)
         return self.path
-
-
-@pytest.fixture
-def contents(tmp_path):
-    return lambda fit, keep_data=True: Contents(fit, tmp_path / "model.pytree", keep_data)
