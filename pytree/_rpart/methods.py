@@ -272,17 +272,20 @@ def outcome_of(method: str, parameters: Parameters, design: Design) -> Outcome:
 def _class_outcome(parameters: Parameters, design: Design) -> Outcome:
     prior, loss = parameters.prior, parameters.loss
     assert prior is not None and design.response is not None
-    totals = class_totals(design, len(prior))
+    classes, totals = design.response.astype(np.int32), class_totals(design, len(prior))
     shares = np.where(totals > 0, totals / totals.sum(), np.inf)
     risk_factors = search_factors = prior / shares
+    if (weights := design.weights) is not None:  # here R adds in plain doubles, which decides tied classes
+        totals = np.bincount(classes, weights, len(prior))
+        risk_factors = prior / np.where(totals > 0, totals / weights.cumsum()[-1], np.inf)
     if loss is not None or 1 < len(prior) <= _MOST_CLASSES_ROUNDED:
         stakes = (1 - np.eye(len(prior)) if loss is None else loss) * prior[:, None]
         # cumsum adds in order, as R does, and ties between predictors depend on that rounding.
         search_factors = stakes.cumsum(axis=1)[:, -1] / ((stakes.cumsum()[-1] or 1) * shares)
     return Outcome(
         "gini" if parameters.split == 1 else "entropy",
-        design.response.astype(np.int32),
-        design.weights,
+        classes,
+        weights,
         len(prior),
         loss,
         risk_factors,
