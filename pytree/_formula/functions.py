@@ -23,7 +23,6 @@ CONSTANTS: dict[str, float | bool] = {
     **{"T": True, "F": False, "pi": math.pi},
     **{"np.pi": math.pi, "np.e": math.e, "np.inf": math.inf, "np.nan": math.nan},
 }
-_TRUTHS = dict.fromkeys(("T", "TRUE", "True", "true"), 1) | dict.fromkeys(("F", "FALSE", "False", "false"), 0)
 
 
 @dataclass(frozen=True)
@@ -187,13 +186,12 @@ def _as_character(x: Vector) -> Vector:
 
 
 def _as_logical(x: Vector) -> Vector:
-    if x.is_factor:
-        return Vector(x.look_up([_TRUTHS.get(level_label(level), np.nan) for level in x.levels]), "boolean")
-    return operators.prefix("!", operators.prefix("!", x))
+    values = x.numbers("x")
+    return operators.truth(values != 0, np.isnan(values))
 
 
 def _xor(x: Vector, y: Vector) -> Vector:
-    return operators.compare("!=", *(_as_logical(Vector(side.numbers("each side"))) for side in (x, y)))
+    return operators.compare("!=", _as_logical(x), _as_logical(y))
 
 
 def _interaction(*factors: Vector, sep: Vector | None = None) -> Vector:
