@@ -73,7 +73,7 @@ class Table:
         if isinstance(column, pd.Series):
             return column.array
         if isinstance(column, np.ma.MaskedArray):
-            return np.where(np.ma.getmaskarray(column), None, column.data)
+            return np.where(np.ma.getmaskarray(column), np.nan, column.data.astype(object))
         return (
             np.asarray(column) if hasattr(column, "__array__") else pd.Series(column, dtype=object).to_numpy()
         )
