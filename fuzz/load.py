@@ -15,11 +15,12 @@ from pathlib import Path
 
 import atheris
 import numpy as np
+from contents import Contents
 
-with atheris.instrument_imports(include=["pytree._store", "pytree._frame.plain"]):
-    from contents import Contents
+import pytree as pt
 
-    import pytree as pt
+with atheris.instrument_imports():
+    from pytree._store import archive, checks, records  # noqa: F401  (`load` imports them on first use)
 
 rng = np.random.default_rng(0)
 DATA = pt.datasets.load("Carseats")[["Sales", "Price", "Age", "ShelveLoc", "US"]][:70]

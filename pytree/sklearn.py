@@ -56,7 +56,7 @@ class _Estimator(BaseEstimator):
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
             if not sample_weight.any():
                 raise ValueError("sample_weight is zero for every row; give some row a positive weight")
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         self.model_ = self._learn(self._table(X, reset=True), self._response(y), sample_weight)
         return self
 
@@ -161,7 +161,7 @@ class _Tree(_SingleTree):
     def _gains(self) -> Doubles:
         nodes, risks = self.model_.nodes, self.model_.risks
         gains = risks - risks[nodes.left] - risks[nodes.right]
-        return np.bincount(nodes.column + 1, gains, self.n_features_in_ + 1)[1:]
+        return np.asarray(np.bincount(nodes.column + 1, gains, self.n_features_in_ + 1)[1:], np.float64)
 
 
 class TreeRegressor(_Regressor, _Tree):

@@ -198,7 +198,8 @@ def _dec_tree(model: DecTree) -> None:
     _shaped(figures, (size, max(model.ncaty, 1)), "value")
     _within(figures.rows, 1, model.n + 1, "rows")
     _within(figures.ending, 0, len(ENDINGS), "ending")
-    _within(figures.value, *((0, model.n + 1) if model.ncaty else (-math.inf, math.inf)), "value")
+    _within(figures.value if model.ncaty else None, 0, model.n + 1, "value")
+    _require(np.isfinite(figures.value).all(), "value")
     _require(np.array_equal(figures.ending > 0, model.nodes.is_leaf), "ending")
     inner = model.nodes.splits[~model.nodes.is_leaf]
     on_factor = np.array(_level_counts(model.schema), np.intp)[inner["column"]] > 0

@@ -34,7 +34,7 @@ def index_to_data(index: pd.Index, keep: Callable[[NDArray[Any]], int]) -> dict[
         return data | {"values": keep(index.tz_convert(None).to_numpy()), "zone": dates.zone_name(index.tz)}
     if isinstance(index.dtype, np.dtype) and index.dtype.kind in "biufmM":
         return data | {"values": keep(index.to_numpy())}
-    labels = index.to_numpy(object, na_value=None).tolist()
+    labels = np.where(index.isna(), np.array(None), index.to_numpy(object)).tolist()
     dtype = str(index.dtype) if _NAMED_DTYPES.fullmatch(str(index.dtype)) else None
     plain = set(map(type, labels)) == {str}
     return data | {"labels": labels if plain else value_to_data(labels), "dtype": dtype}

@@ -77,7 +77,7 @@ class Dialect:
             return f"({text})" if text[0] == "-" else text
         if math.isnan(value):
             return double("NULL")
-        sign = "-" * (value < 0)
+        sign = "-" if value < 0 else ""
         spelt, overflowing = double(f"'{sign}Infinity'"), f"({sign}9e999)"
         if self.name is None:  # SQLite reads the word as 0, and the others never reach the number
             return f"COALESCE(NULLIF({spelt}, 0), {overflowing})"
