@@ -35,7 +35,7 @@ cdef class Splitter:
     cdef int missing_rule
     cdef const double* costs  # NULL, or what each column's gains are divided by
     cdef const int* signs  # NULL, or for each ordered column 1 (-1) if the mean must rise (fall)
-    cdef bint every_column  # find each column's best cut, and not only those that could win
+    cdef int runners_up  # find the best cuts of so many more columns, besides those that could win
     cdef bint rows_for_values  # a scan's cut may have NaN for its values, which its rows can give later
     cdef int sort_below  # nodes up to this size sort all columns once, for their whole subtree
     cdef int level_class  # of two classes, the one whose share orders a factor's levels
@@ -84,6 +84,7 @@ cdef class Splitter:
     cdef Cut best_subset(self, const Table* table, int column) noexcept nogil
 
     cdef int make_tables(self, int room) except -1 with gil
+    cdef void raise_bar(self, const int* columns, int count) noexcept nogil
     cdef void ensure_packed(self) noexcept nogil
     cdef bint is_binned(self, int column) noexcept nogil
     cdef void search_block(self, const int* columns, int count) noexcept nogil

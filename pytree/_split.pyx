@@ -193,24 +193,41 @@ cdef class Splitter:
                 self.screened[i].cells = self.stored + self.binned[i] * histogram
             else:
                 self.screened[i].cells = NULL
-        self.share_bar = cells < SHARE_BAR_BELOW and not self.every_column
+        self.share_bar = cells < SHARE_BAR_BELOW and not self.runners_up
         self.rows.team.run(first_pass, <void*>self, (self.n_binned + 1) // 2 + self.n_unbinned, cells)
         if self.rows.stop[0]:
             return
-        for i in range(0 if self.every_column else count):
-            if self.cuts[columns[i]].column >= 0:
-                self.bar = max(self.bar, self.cuts[columns[i]].gain - self.slack)
+        self.raise_bar(columns, count)
         if not n_screened:
             return
-        for i in range(0 if self.every_column else self.n_binned):
-            if self.binned[i] >= 0:
-                self.bar = max(self.bar, self.screened[i].edge - self.slack)
         if self.columns.presorted and not self.stamp:
             mark_rows(self)
         self.rows.team.run(second_pass, <void*>self, self.n_binned, cells)
         for i in range(self.n_binned):
             scanned += self.screened[i].scanned
         self.node.noisy |= 4 * scanned > <Py_ssize_t>self.packed.count * n_screened
+
+    cdef void raise_bar(self, const int* columns, int count) noexcept nogil:
+        """After a block's first pass, ask for a gain that the winner and all runners-up are sure of."""
+        cdef double sure[BLOCK]
+        cdef int i, best, _, size = 0
+        for i in range(count):
+            if self.cuts[columns[i]].column >= 0:
+                sure[size] = self.cuts[columns[i]].gain
+                size += 1
+        for i in range(self.n_binned):
+            if self.binned[i] >= 0:
+                sure[size] = self.screened[i].edge
+                size += 1
+        if size <= self.runners_up:
+            return
+        for _ in range(self.runners_up + 1):
+            best = 0
+            for i in range(1, size):
+                best = i if sure[i] > sure[best] else best
+            size -= 1
+            sure[size], sure[best] = sure[best], sure[size]
+        self.bar = max(self.bar, sure[size] - self.slack)
 
     cdef void ensure_packed(self) noexcept nogil:
         cdef int count = self.packed.count

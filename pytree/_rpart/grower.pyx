@@ -95,7 +95,7 @@ cdef class RpartGrower(Grower):
         if costs is not None:
             self.splitter.costs = self.costs = <double*>address(costs, np.float64, p)
             self.highest_cost, self.lowest_cost = costs.max(), costs.min()
-        self.splitter.every_column, self.splitter.part_equal_levels = self.maxcompete > 0, True
+        self.splitter.runners_up, self.splitter.part_equal_levels = self.maxcompete, True
         self.splitter.level_class, self.splitter.level_direction = 0, -1 if scorer.method == RATE else 1
         self.surrogates = SurrogateSearch(self.splitter, control.surrogatestyle)
         self.surrogates.weights = scorer.weights

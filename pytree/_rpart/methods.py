@@ -276,8 +276,8 @@ def _class_outcome(parameters: Parameters, design: Design) -> Outcome:
     shares = np.where(totals > 0, totals / totals.sum(), np.inf)
     risk_factors = search_factors = prior / shares
     if (weights := design.weights) is not None:  # here R adds in plain doubles, which decides tied classes
-        totals = np.bincount(classes, weights, len(prior))
-        risk_factors = prior / np.where(totals > 0, totals / weights.cumsum()[-1], np.inf)
+        sums = np.bincount(classes, weights, len(prior))
+        risk_factors = prior / np.where(sums > 0, sums / weights.cumsum()[-1], np.inf)
     if loss is not None or 1 < len(prior) <= _MOST_CLASSES_ROUNDED:
         stakes = (1 - np.eye(len(prior)) if loss is None else loss) * prior[:, None]
         # cumsum adds in order, as R does, and ties between predictors depend on that rounding.

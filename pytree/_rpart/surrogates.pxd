@@ -17,6 +17,7 @@ cdef struct Entry:  # the rows with one value, or in one bin: (weight, rows) on 
 
 cdef struct Desk:  # scratch, one for each member of the team
     Entry* bins  # two histograms
+    Entry* slices  # a finer one
     Entry* entries
     double* values
     int size
@@ -50,6 +51,9 @@ cdef class SurrogateSearch:
     cdef void search_pair(self, int first, int member) noexcept nogil
     cdef void search_sorted(self, int column, int member) noexcept nogil
     cdef void search_bins(self, int column, const Entry* bins, int member) noexcept nogil
+    cdef double mark_alive(
+        self, int column, const Entry* cells, int slices, char* alive
+    ) noexcept nogil
     cdef void search_table(self, int column, const Desk* desk) noexcept nogil
     cdef void tabulate_rows(self, int column, Desk* desk, int member) noexcept nogil
     cdef void begin(self, Mimic* mimic, const Entry* missing) noexcept nogil

@@ -10,11 +10,16 @@ from libc.math cimport fabs
 from libc.string cimport memset
 
 from pytree._core.columns cimport BINS, Column, bin_of, differ
-from pytree._core.histogram cimport fill_two
+from pytree._core.histogram cimport add_pair, fill_two
 from pytree._core.memory cimport hold
 from pytree._core.rows cimport Scratch
 from pytree._core.screen cimport gather
 from pytree._core.split cimport HIGH, LOW, NEITHER
+
+
+cdef enum:
+    SLICES = 16  # of a bin, by the next four bits of a key
+    SLICE_FROM = 10000  # rows in live bins
 
 
 cdef inline double lead_of(const Entry* entry) noexcept nogil:
@@ -69,6 +74,7 @@ cdef class SurrogateSearch:
     def __init__(self, Splitter splitter, bint among_present):
         cdef Py_ssize_t size = splitter.rows.capacity, p = splitter.columns.n_columns, i
         cdef Py_ssize_t room = 1 + max(BINS, min(size, max(splitter.columns.n_levels, default=0)))
+        cdef Py_ssize_t slices = BINS * SLICES if size >= SLICE_FROM else 0
         self.splitter, self.among_present = splitter, among_present
         memory = self.memory = []
         self.votes = <double*>hold(memory, splitter.columns.n_rows * sizeof(double))
@@ -81,8 +87,9 @@ cdef class SurrogateSearch:
         self.ranked, self.sides = self.queue + p, self.queue + 2 * p
         self.desks = <Desk*>hold(memory, splitter.rows.team.size * sizeof(Desk))
         for i in range(splitter.rows.team.size):
-            self.desks[i].bins = <Entry*>hold(memory, (2 * BINS + room) * sizeof(Entry))
-            self.desks[i].entries = self.desks[i].bins + 2 * BINS
+            self.desks[i].bins = <Entry*>hold(memory, (2 * BINS + slices + room) * sizeof(Entry))
+            self.desks[i].slices = self.desks[i].bins + 2 * BINS
+            self.desks[i].entries = self.desks[i].slices + slices
             self.desks[i].values = <double*>hold(memory, room * sizeof(double))
 
     cdef int search(self, int primary, bint low_is_left, int most) noexcept nogil:
@@ -233,39 +240,60 @@ cdef class SurrogateSearch:
                 bar = mimic.agreement + self.tolerance
                 ceiling, floor = bar - mimic.weight[HIGH], mimic.weight[LOW] - bar
 
-    cdef void search_bins(self, int number, const Entry* bins, int member) noexcept nogil:
-        """Scan each run of bins in which the lead could reach that of the best cut between bins."""
-        cdef const Column* column = &self.splitter.columns.column[number]
+    cdef double mark_alive(self, int number, const Entry* cells, int slices, char* alive) noexcept nogil:
+        """Mark the bins in which the lead could reach that of the best cut between cells; count their rows.
+
+        A bin has `slices` cells. The agreement to beat rises to just below that cut's.
+        """
         cdef Mimic* mimic = &self.mimics[number]
-        cdef double[BINS] leads, seen
+        cdef int i, n_bins = self.splitter.columns.column[number].n_bins
+        cdef double reach, lead = 0, seen = 0, live = 0
+        for i in range(n_bins * slices):
+            lead += lead_of(&cells[i])
+            seen += rows_of(&cells[i])
+            if is_allowed(mimic, seen):
+                mimic.agreement = max(mimic.agreement, agreement_at(mimic, lead) - 2 * self.tolerance)
+        memset(alive, 0, n_bins + 1)
+        lead = 0
+        for i in range(n_bins * slices):
+            reach = agreement_at(mimic, lead + cells[i].side[LOW].first)
+            reach = max(reach, agreement_at(mimic, lead - cells[i].side[HIGH].first))
+            if reach > mimic.agreement + self.tolerance / 2:
+                alive[i // slices] = True
+                live += rows_of(&cells[i])
+            lead += lead_of(&cells[i])
+        return live
+
+    cdef void search_bins(self, int number, const Entry* bins, int member) noexcept nogil:
+        """Scan each run of live bins. A column that is mere noise leaves many, so those are sliced first."""
+        cdef const Column* column = &self.splitter.columns.column[number]
+        cdef Entry* slices = self.desks[member].slices
+        cdef Packed node = self.packed
         cdef char alive[BINS]
-        cdef double reach
-        cdef int b, first, end, start = 0, n_alive = 0
-        leads[0] = seen[0] = 0
-        for b in range(column.n_bins):
-            leads[b + 1], seen[b + 1] = leads[b] + lead_of(&bins[b]), seen[b] + rows_of(&bins[b])
-            if is_allowed(mimic, seen[b + 1]):
-                mimic.agreement = max(mimic.agreement, agreement_at(mimic, leads[b + 1]) - 2 * self.tolerance)
-        for b in range(column.n_bins):
-            reach = agreement_at(mimic, leads[b] + bins[b].side[LOW].first)
-            reach = max(reach, agreement_at(mimic, leads[b] - bins[b].side[HIGH].first))
-            alive[b] = reach > mimic.agreement + self.tolerance / 2
-            n_alive += alive[b]
-        alive[column.n_bins] = False
-        if not n_alive:
+        cdef double lead = 0, seen = 0, live = self.mark_alive(number, bins, 1, alive)
+        cdef int i, end, start = 0, b = 0
+        if not live:
             return
+        if live >= max(SLICE_FROM, node.count // 8):
+            memset(slices, 0, BINS * SLICES * sizeof(Entry))
+            for i in range(node.count):
+                add_pair(&slices[column.keys[node.rows[i]] >> 4].side[node.slots[i]], node.pairs[i])
+            self.mark_alive(number, slices, SLICES, alive)
         cdef Scratch* scratch = &self.splitter.rows.scratch[member]
         cdef const int* rows = scratch.rows
         cdef const char* marks = self.splitter.marks  # the splitter marks any node whose columns it bins
-        cdef int count = gather(column, alive, &self.packed, marks, self.splitter.stamp, scratch)
+        cdef int count = gather(column, alive, &node, marks, self.splitter.stamp, scratch)
         while start < count:
-            first = b = bin_of(column, rows[start])
-            while alive[b]:
-                b += 1
+            for i in range(b, bin_of(column, rows[start])):
+                lead += lead_of(&bins[i])
+                seen += rows_of(&bins[i])
+            b = i = bin_of(column, rows[start])
+            while alive[i]:
+                i += 1
             end = start
-            while end < count and bin_of(column, rows[end]) < b:
+            while end < count and bin_of(column, rows[end]) < i:
                 end += 1
-            self.scan(number, rows + start, end - start, leads[first], seen[first])
+            self.scan(number, rows + start, end - start, lead, seen)
             start = end
 
     cdef void search_table(self, int column, const Desk* desk) noexcept nogil:

@@ -95,6 +95,20 @@ def test_surrogates_equal_the_slow_search(rows, xval, style):
     assert checked > 8
 
 
+@pytest.mark.parametrize("xval", [0, 2])
+def test_noise_in_a_large_even_node(xval):
+    """Bins rule out least here, for surrogates and for competitors alike."""
+    noise = np.random.default_rng(xval).random((9, 60_000))
+    data = pd.DataFrame({f"x{i}": x for i, x in enumerate(noise)}).assign(y=noise[0] > 0.5)
+    few, every = (rpart("y ~ .", data, maxcompete=n, maxsurrogate=9, xval=xval).splits for n in (2, 9))
+    pd.testing.assert_frame_equal(few.iloc[:3], every.iloc[:3])
+    surrogates, high = every[every["adj"] > 0], data["y"].to_numpy(float)
+    assert len(surrogates) == 8
+    for name, row in surrogates.iterrows():
+        agreement, cut = slow_surrogate(data[name].to_numpy(), False, 1 - high, high)
+        assert (row["improve"], row["index"]) == (agreement / 60_000, cut)
+
+
 def slow_gain(method, fit, low, present):
     outcome, weights = fit.outcome, fit.design.weights
 
