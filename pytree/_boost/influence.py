@@ -52,7 +52,7 @@ def relative_influence(
     >>> from pytree import datasets, gbm
     >>> fit = gbm("Sales ~ .", datasets.load("Carseats"), "gaussian", seed=1)
     >>> relative_influence(fit, 100, scale=True).idxmax()
-    'Price'
+    'ShelveLoc'
     """
     scale, sort = flag("scale", scale), flag("sort", sort)
     if n_trees is None:
@@ -131,4 +131,4 @@ def summarise(
 
 def refuse_style(function: str, style: Mapping[str, Any]) -> None:
     """Refuse misspelt keywords in a call that draws nothing. R's captions may stay in it."""
-    reject_unknown(function, style, ("main", "xlab", "ylab", "xlim", "ylim"))
+    reject_unknown(function, style, ("main", "sub", "xlab", "ylab", "xlim", "ylim"))

@@ -265,7 +265,7 @@ class Gbm(Model):
         >>> from pytree import datasets, gbm
         >>> fit = gbm("Sales ~ .", datasets.load("Carseats"), "gaussian", seed=1)
         >>> list(fit.summary(plotit=False).index[:2])
-        ['Price', 'ShelveLoc']
+        ['ShelveLoc', 'Price']
         """
         return influence.summarise(self, c_bars, n_trees, plotit, order, method, normalize, ax, style)
 

@@ -74,6 +74,7 @@ def draw_performance(
         twin.plot(iterations, np.cumsum(outside[0]), color=ink(ax, "blue"))
         twin.set_ylabel("Total improvement outside the bag", color=ink(ax, "blue"))
         twin.grid(False)
+        ax.figure.sca(ax)  # or the next plot would take the twin for free axes
     elif outside:
         pair = dict(zip(("each tree", "smoothed"), outside, strict=True))
         charts.curves(beside[0], iterations, pair, colors=[ink(ax, "grey"), ink(ax, "red")])

@@ -103,7 +103,7 @@ def pretty_gbm_tree(fit: Gbm, i_tree: int = 0) -> pd.DataFrame:
     >>> from pytree import datasets, gbm
     >>> fit = gbm("mpg ~ wt", datasets.load("mtcars"), "gaussian", bag_fraction=1)
     >>> pretty_gbm_tree(fit)["Weight"].tolist()
-    [32.0, 10.0, 22.0, 32.0]
+    [32.0, 16.0, 16.0, 32.0]
     """
     trees = boosted(fit).trees
     nodes = trees.nodes

@@ -26,7 +26,7 @@ from pytree._checks import nearest, number, whole
 #: Keywords for any matplotlib call that makes text, so that ``$`` and ``_`` are shown as they are.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
-_CAPTIONS = ("main", "xlab", "ylab", "xlim", "ylim")
+_CAPTIONS = ("main", "sub", "xlab", "ylab", "xlim", "ylim")
 _R_NAMES = {"col": "color", "lwd": "linewidth", "lty": "linestyle", "srt": "rotation", "pch": "marker"}
 _R_LINE_TYPES = {0: "none", 1: "-", 2: "--", 3: ":", 4: "-.", 5: (0, (8, 3)), 6: (0, (2, 2, 6, 2))}
 _R_PALETTE = ("#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")  # from colour 2
@@ -143,8 +143,8 @@ def keywords(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Check a user's keywords, and divide them into captions for `caption` and a matplotlib style.
 
-    The captions are R's `main`, `xlab`, `ylab`, `xlim` and `ylim`. The style has the properties of the
-    artists `kinds` under their full names; R's graphical parameters are translated.
+    The captions are R's `main`, `sub`, `xlab`, `ylab`, `xlim` and `ylim`. The style has the properties of
+    the artists `kinds` under their full names; R's graphical parameters are translated.
     """
     known = {name[4:] for kind in kinds for name in dir(kind) if name.startswith("set_")}
     known |= {name for name, ours in _R_NAMES.items() if ours in known}
@@ -199,8 +199,10 @@ def style_for(kind: type[Artist], style: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def caption(ax: Axes, captions: Mapping[str, Any] | None = None, **defaults: Any) -> Axes:
-    """Set `main`, `xlab`, `ylab`, `xlim` and `ylim`: from the user's `captions`, or else from `defaults`."""
+    """Set the titles and the limits: from the user's `captions`, or else from `defaults`."""
     chosen = {**defaults, **(captions or {})}
+    if chosen.get("sub") is not None:
+        chosen["xlab"] = f"{chosen.get('xlab') or ''}\n{chosen['sub']}".lstrip("\n")
     for name, write in (("main", ax.set_title), ("xlab", ax.set_xlabel), ("ylab", ax.set_ylabel)):
         if chosen.get(name) is not None:
             write(str(chosen[name]), **PLAIN)
