@@ -48,7 +48,7 @@ import numpy as np
 
 
 cdef enum:
-    SCREEN_FROM = 300  # rows for each pair in a bin; in smaller nodes the bounds cost more than a sort
+    SCREEN_FROM = 160  # rows for each pair in a bin; in smaller nodes the bounds cost more than a sort
     SCREEN_CLASSES = 32
     SHARE_BAR_BELOW = 8000  # cells; under the least that a team shares, so threads never race for the bar
     LISTED_SUBSETS = 4096

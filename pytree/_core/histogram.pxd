@@ -11,7 +11,6 @@ from libc.string cimport memset
 from pytree._core.columns cimport Column, bin_of
 from pytree._core.criteria cimport (
     COUNT,
-    GINI,
     MISCLASS,
     SUMS,
     WEIGHT,
@@ -164,6 +163,46 @@ cdef inline double bound_squares(
     return best
 
 
+cdef inline double bound_gini(
+    const Finder* finder, const Column* column, const Pair* cells, int stride, double least, double* bounds,
+    double* low,
+) noexcept nogil:
+    """As `bound_squares`, for the sum of the squares of the classes' indicators."""
+    cdef const double* total = finder.total
+    cdef double whole = total[WEIGHT], narrowest = least * (whole - least)
+    cdef double best = -INFINITY, factor = whole / narrowest, squares = 0, low_weight = 0, low_count = 0
+    cdef double before, weight, share, excess, reach, reaches
+    cdef const Pair* cell
+    cdef Py_ssize_t b, k
+    clear(finder.criterion, low)
+    for b in range(column.n_bins):
+        cell = cells + b * stride
+        weight = 0
+        for k in range(stride):
+            weight += cell[k].first
+            low_count += cell[k].second
+        if not weight > 0:
+            bounds[b] = squares * factor
+            continue
+        squares = reaches = 0
+        for k in range(stride):
+            share = total[SUMS + k] * finder.base
+            excess = low[SUMS + k] - share * low_weight
+            reach = max(excess + (1 - share) * cell[k].first, share * (weight - cell[k].first) - excess)
+            reaches += reach * reach
+            low[SUMS + k] += cell[k].first
+            excess += cell[k].first - share * weight
+            squares += excess * excess
+        low_weight += weight
+        before, factor = factor, whole / max(low_weight * (whole - low_weight), narrowest)
+        bounds[b] = reaches * max(before, factor)
+        if squares * factor > best:
+            low[COUNT], low[WEIGHT] = low_count, low_weight
+            if allowed(finder, low):
+                best = squares * factor
+    return best
+
+
 cdef inline double bound_classes(
     const Finder* finder, const Column* column, const Pair* cells, int stride, double least, double* bounds,
     double* low,
@@ -171,8 +210,8 @@ cdef inline double bound_classes(
     """As `bound_squares`, with the lesser of two bounds.
 
     No cut gains more than leaving the bin out of both sides would, since a row never lowers an impurity.
-    That is tight for strong splits. For weak ones, the range of each class's excess bounds the Gini
-    gain, and bounds the chi-squared statistic, which the gain in entropy never exceeds.
+    That is tight for strong splits. For weak ones, the range of each class's excess bounds the
+    chi-squared statistic, which the gain in entropy never exceeds.
     """
     cdef const Criterion* criterion = finder.criterion
     cdef const double* total = finder.total
@@ -192,7 +231,7 @@ cdef inline double bound_classes(
             excess = low[SUMS + k] - share * low[WEIGHT]
             reach = max(excess + (1 - share) * cell[k].first, share * (weight - cell[k].first) - excess)
             if share > 0:
-                squares += reach * reach if criterion.kind == GINI else reach * reach / share
+                squares += reach * reach / share
         add_bin(criterion, low, cell, stride)
         before, factor = factor, whole / max(low[WEIGHT] * (whole - low[WEIGHT]), narrowest)
         high_impurity = side_impurity(criterion, total, low, -1)

@@ -8,9 +8,9 @@ from libc.string cimport memcpy
 
 from pytree._core.bench cimport Bench
 from pytree._core.columns cimport Column, bin_of
-from pytree._core.criteria cimport SQUARES, WEIGHT, clear
+from pytree._core.criteria cimport GINI, SQUARES, WEIGHT, clear
 from pytree._core.finder cimport Finder, name_values
-from pytree._core.histogram cimport Packed, Pair, add_bin, bound_classes, bound_squares
+from pytree._core.histogram cimport Packed, Pair, add_bin, bound_classes, bound_gini, bound_squares
 from pytree._core.rows cimport Scratch
 from pytree._core.scan cimport scan_rows
 from pytree._core.sort cimport sort_rows
@@ -38,6 +38,8 @@ cdef inline void bound_bins(
     least = min(least, finder.total[WEIGHT] / 2)
     if finder.criterion.kind == SQUARES:
         edge = bound_squares(finder, column, screened.cells, stride, least, screened.bounds)
+    elif finder.criterion.kind == GINI:
+        edge = bound_gini(finder, column, screened.cells, stride, least, screened.bounds, bench.low)
     else:
         edge = bound_classes(finder, column, screened.cells, stride, least, screened.bounds, bench.low)
     screened.edge = (edge - rounding(finder, edge) + bench.bonus) / bench.cost
