@@ -169,11 +169,11 @@ def class_center(x: Any, label: Any, prox: Any, n_nbr: int | None = None) -> pd.
         raise ValueError(
             f"prox is for {len(proximity):,} rows, but x has {design.n_rows:,}; give the same rows"
         )
-    if isinstance(prox, pd.DataFrame) and isinstance(x, pd.DataFrame):
-        design = design.take(align("x", design.series(np.arange(design.n_rows)), prox.index))
-        label = label if isinstance(label, pd.Series) else pd.Series(label, x.index)
-    classes = _read_classes("label", label, prox if isinstance(x, pd.DataFrame) else proximity)
+    classes = _read_classes("label", label, x if isinstance(x, pd.DataFrame) else proximity)
     codes = classes.codes()
+    if isinstance(prox, pd.DataFrame) and isinstance(x, pd.DataFrame):
+        order = align("x", design.series(np.arange(design.n_rows)), prox.index).to_numpy()
+        design, codes = design.take(order), codes[order]
     present = pd.unique(codes)
     n_nbr = max(1, np.bincount(codes)[present].min() - 1) if n_nbr is None else n_nbr
     count = whole("n_nbr", n_nbr, 1, design.n_rows)

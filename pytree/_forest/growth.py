@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from pytree._forest.sampler import Sampler, with_made_up_rows
 from pytree._forest.settings import UNSUPERVISED, Settings, grown_response
 from pytree._forest.shuffler import Shuffler
 from pytree._frame.schema import Design
+from pytree._model import rank_columns
 from pytree._parallel import count_workers, map_tasks
 from pytree._r.random import Stream
 
@@ -31,12 +32,10 @@ _LOCAL_CELLS_IN_A_BATCH = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """All that a batch needs but its seeds. `ranked` is None if each tree makes up rows of its own."""
+    """All that a batch needs but its seeds."""
 
     settings: Settings
-    columns: list[NDArray[np.float64]]
-    n_levels: list[int]
-    ranked: Columns | None
+    columns: Columns
     response: NDArray[Any]
     members: NDArray[np.int32]
     starts: NDArray[np.int32]
@@ -73,7 +72,7 @@ class Drawn:
 def tree_seeds(stream: Stream | Drawn, count: int, skip: int = 0) -> Seeds:
     """A seed for each tree, from two draws of `stream`. More trees leave the first ones as they were."""
     words = (stream.uniform(2) * 2**32).astype(np.uint32)
-    return np.random.SeedSequence(words).generate_state(skip + count, np.uint64)[skip:]
+    return np.random.SeedSequence(words).generate_state(skip + count, np.uint64)[skip:].astype(np.uint64)
 
 
 def grow_batches(
@@ -86,7 +85,7 @@ def grow_batches(
     if settings.local_imp:
         most = min(most, _LOCAL_CELLS_IN_A_BATCH // (n_rows * len(design.columns)))
     rounds = max(math.ceil(n_trees / max(most, 1) / threads), 3 if threads > 1 else 1)
-    count = n_trees if plan.ranked is None else min(n_trees, rounds * threads)
+    count = n_trees if settings.type == UNSUPERVISED else min(n_trees, rounds * threads)
     draws = int(settings.sampsize.sum())
     work = n_trees * (
         20.0 * min(draws, n_rows) * (settings.mtry + 8) * settings.n_perm + 5 * (n_rows + draws)
@@ -103,10 +102,7 @@ def grow_batches(
 
 def _make_plan(design: Design, settings: Settings, n_jobs: int | None) -> Plan:
     response, weights = grown_response(design), design.weights
-    n_levels = [len(v.levels) if v.kind == "factor" else 0 for v in design.schema.predictors]
-    ranked = None
-    if settings.type != UNSUPERVISED:
-        ranked = _rank(design.columns, n_levels, settings, n_jobs)
+    ranked = rank_columns(design, n_jobs)
     members = np.arange(len(response)) if weights is None else np.flatnonzero(weights)
     starts = np.array([0, len(members)])
     if settings.strata is not None:
@@ -115,32 +111,26 @@ def _make_plan(design: Design, settings: Settings, n_jobs: int | None) -> Plan:
     chances = None if weights is None else weights[members] / weights.max()
     if chances is not None and chances.min() == 1:
         chances = None
-    members, starts = members.astype(np.int32), starts.astype(np.int32)
-    return Plan(settings, design.columns, n_levels, ranked, response, members, starts, chances)
+    return Plan(settings, ranked, response, members.astype(np.int32), starts.astype(np.int32), chances)
 
 
-def _keeps_lists(settings: Settings, n_columns: int) -> bool:
-    """Whether dividing every column's sorted list at each node is cheaper than sorting the drawn ones."""
-    return n_columns <= 5 * settings.mtry
-
-
-def _rank(columns: list[Any], n_levels: list[int], settings: Settings, n_jobs: int | None) -> Columns:
-    return Columns(columns, len(columns[0]), n_levels, n_jobs, _keeps_lists(settings, len(columns)))
+def _sort_below(settings: Settings, n_columns: int) -> int:
+    """The size of node that sorts all its columns for its subtree, which pays only if most are drawn."""
+    return 2000 if 5 * settings.mtry >= 2 * n_columns and settings.maxnodes is None else 0
 
 
 def grow_batch(plan: Plan, seeds: Seeds) -> Batch:
-    settings, n_rows = plan.settings, len(plan.response)
-    if plan.ranked is None:
-        columns = with_made_up_rows(plan.columns, seeds[0])
-        plan = replace(plan, columns=columns, ranked=_rank(columns, plan.n_levels, settings, 1))
-    assert plan.ranked is not None
+    """An unsupervised tree makes up rows of its own, so it must be alone in its batch."""
+    settings, columns, n_rows = plan.settings, plan.columns, len(plan.response)
+    if settings.type == UNSUPERVISED:
+        columns = Columns(with_made_up_rows(columns.values, seeds[0]), n_rows, columns.n_levels, 1)
     if settings.n_classes > 2:
         target = Target("gini", plan.response, settings.n_classes, np.empty(n_rows))
     else:
         response = 1.0 - plan.response if settings.n_classes else plan.response
         target = Target("squares", response, weights=np.empty(n_rows))
     grower = ForestGrower(
-        Rows(plan.ranked),
+        Rows(columns),
         target,
         Sampler(n_rows, plan.members, plan.starts, settings.sampsize, plan.chances, settings.replace),
         plan.response if settings.n_classes else None,
@@ -148,12 +138,12 @@ def grow_batch(plan: Plan, seeds: Seeds) -> Batch:
         settings.mtry,
         settings.nodesize,
         -1 if settings.maxnodes is None else settings.maxnodes - 1,
-        n_rows * _keeps_lists(settings, len(plan.columns)),
+        _sort_below(settings, columns.n_columns),
     )
     nodes, values, draws, stops, gains = grower.grow_trees(seeds)
     rises = local = None
     if settings.importance:
-        router = Router(nodes, plan.columns, n_rows)
+        router = Router(nodes, columns.values, n_rows)
         shuffler = Shuffler(router, values, plan.response, settings.n_classes, settings.n_perm)
         rises, local = shuffler.measure(stops, seeds, settings.local_imp)
     return Batch(nodes, values, draws if settings.keep_inbag else None, stops, gains, rises, local)

@@ -44,7 +44,7 @@ def importance(fit: Forest, type: int | None = None, class_: Any = None, scale: 
         )
     if fit.rises is not None and scale:
         errors = np.column_stack([fit.importance_sd, np.ones(len(table))])
-        table = table / np.where(errors > 0, errors, 1)
+        table = table.div(np.where(errors > 0, errors, 1))
     if class_ is not None:
         return table.iloc[:, [find_level("class_", class_, fit._classes)]]
     return table if kind is None else table.iloc[:, [kind - 3]]

@@ -74,7 +74,7 @@ def plot_dependence(
     if rug is not None and not variable.is_factor and len(x) > 1:
         deciles = quantile(rug[np.isfinite(rug)], np.arange(1, 10) / 10)
         places = np.asarray(variable.decode(deciles)) if variable.is_time else deciles
-        marks = {"marker": 2, "linestyle": "none", "color": ink(ax, "grey"), "gid": "rug"}
+        marks: dict[str, Any] = {"marker": 2, "linestyle": "none", "color": ink(ax, "grey"), "gid": "rug"}
         ax.plot(places, np.zeros(9), transform=ax.get_xaxis_transform(), **marks)
     usual = {} if add else {"main": f"Partial dependence on {variable.name}", "xlab": variable.name}
     caption(ax, captions, **usual)

@@ -69,12 +69,8 @@ def predict(
     predicted: Any
     if kind in ("prob", "vote"):
         predicted = label_votes(totals, kind == "prob" or norm_votes, design)
-        if newdata is not None and kind == "vote" and not norm_votes:
-            predicted = (
-                predicted
-                if totals.any(axis=1).all()
-                else predicted.where(totals.any(axis=1)[:, None] & (totals >= 0))
-            )
+        if newdata is not None and not totals.any(axis=1).all():
+            predicted = predicted.mask(np.broadcast_to(totals.sum(axis=1, keepdims=True) == 0, totals.shape))
     else:
         predicted = label_predictions(totals if cutoff is None else winners(totals, cutoff), design)
     return (

@@ -59,7 +59,7 @@ def shares_of(votes: Doubles) -> Doubles:
 def incomplete_rows(columns: list[Doubles]) -> NDArray[np.bool_]:
     """Whether each row lacks a value."""
     if len(columns[0]) < 500:  # one call, since each costs more than these few values do
-        return np.isnan(np.array(columns)).any(axis=0)
+        return np.logical_or.reduce(np.isnan(np.array(columns)))
     lacking = np.zeros(len(columns[0]), bool)
     for column in columns:
         lacking |= np.isnan(column)

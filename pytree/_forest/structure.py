@@ -97,7 +97,7 @@ def treesize(fit: Forest, terminal: bool = True) -> NDArray[np.int64]:
     [4, 4, 4]
     """
     nodes, _ = checked_forest("treesize", fit).trees("treesize()")
-    sizes = np.diff(nodes.roots.astype(np.int64), append=len(nodes))
+    sizes = np.diff(np.r_[nodes.roots, len(nodes)]).astype(np.int64)
     return (sizes + 1) // 2 if flag("terminal", terminal) else sizes
 
 
