@@ -90,6 +90,8 @@ def _read_schema(data: Any, functions: Mapping[str, Callable[..., Any]]) -> Sche
     )
     expressions = [variable.expression for variable in (*predictors, response) if variable]
     _resolve_calls([*filter(None, expressions), *offsets], memory, functions)
+    inputs = memory.variables(node for node in expressions if isinstance(node, Call))
+    _require(all(node.text in memory.inputs for node in inputs), "the kind of a column is lost")
     formula = _typed(data["formula"], (str, type(None)))
     return Schema(predictors, response, offsets, formula, memory, _typed(data["positional"], bool))
 

@@ -16,7 +16,7 @@ SEATS = pt.datasets.load("Carseats")[:100]
 FITS = {
     "tree": pt.tree("US ~ .", SEATS, "Age"),
     "rpart": pt.rpart("US ~ .", SEATS, seed=1),
-    "means": pt.rpart("Sales ~ .", SEATS, seed=1),
+    "means": pt.rpart("Sales ~ log(Price)", SEATS, seed=1),
     "dec_tree": pt.dec_tree("US ~ .", SEATS, print=0),
     "forest": pt.random_forest("US ~ .", SEATS, ntree=3, sampsize=[9, 9], seed=1),
     "gbm": pt.gbm("ShelveLoc ~ .", SEATS, "multinomial", n_trees=3, cv_folds=2, seed=1),
@@ -188,6 +188,12 @@ def to(value):
 def test_whatever_a_kernel_trusts_is_checked_at_load(contents, name, place, change):
     saved = contents(name)
     saved.change(place, change)
+    refused(saved.write())
+
+
+def test_the_kind_of_each_column_in_a_term_is_required(contents):
+    saved = contents("means")
+    saved.body["schema"][0]["inputs"].clear()
     refused(saved.write())
 
 
