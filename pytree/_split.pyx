@@ -132,7 +132,8 @@ cdef class Splitter:
 
     cdef void resume(self, Span* node, double weight, double total, double lightest) noexcept nogil:
         """As `load` without its pass, for a response whose sums are known. An ancestor's centre holds."""
-        self.node, self.packed.rows, self.packed.count = node, self.rows.rows + node.start, node.end - node.start
+        self.node = node
+        self.packed.rows, self.packed.count = self.rows.rows + node.start, node.end - node.start
         self.is_packed, self.stamp, self.given, self.lightest = False, 0, NULL, lightest
         self.total[COUNT], self.total[WEIGHT], self.total[SUMS] = self.packed.count, weight, total
 

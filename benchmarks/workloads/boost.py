@@ -110,7 +110,8 @@ R_CLASSES = {
 
 def r_fit(loss: str, trees: int) -> str:
     response = "as.integer(y) - 1" if loss == "bernoulli" else "y"
-    return f"set.seed(1); suppressWarnings(gbm({response} ~ . - y, '{loss}', train, n.trees = {trees}, interaction.depth = 4))"
+    arguments = f"{response} ~ . - y, '{loss}', train, n.trees = {trees}, interaction.depth = 4"
+    return f"set.seed(1); suppressWarnings(gbm({arguments}))"
 
 
 def fitting(

@@ -6,7 +6,7 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
 from pytree._boost.grower cimport BoostGrower, Facts, facts_at
-from pytree._boost.losses.base cimport Leaf, Loss, Tree
+from pytree._boost.losses.base cimport BLOCK_ROWS, Leaf, Loss, Tree
 from pytree._boost.monotone cimport breaks_constraint, clamp
 from pytree._core.columns cimport Columns
 from pytree._core.grow cimport span_at, split_at
@@ -25,7 +25,6 @@ from pytree._core.nodes import SPLIT, Nodes
 
 cdef enum:
     ROUNDED_ROWS = 10000  # up to this many training rows, ties are settled by R's rounding
-    BLOCK_ROWS = 1024  # that are updated together, while they are in the cache
 
 cdef struct Totals:  # of a block of rows
     double loss
@@ -149,7 +148,7 @@ cdef class Booster:
         return 0
 
     cdef int fit_leaves(self) except -1 nogil:
-        """Have the loss give a value to each leaf that has enough rows, taking them in the order of R's list."""
+        """Have the loss give a value to each leaf that has enough rows, in the order of R's list."""
         cdef int node, i, n_nodes = self.grower.spans.size
         cdef const Span* span
         cdef Facts* facts
@@ -188,7 +187,8 @@ cdef class Booster:
         cdef double* gains = <double*>self.gains.push(count)
         cdef double* weights = <double*>self.weights.push(count)
         for node in range(count):
-            splits[node], facts, span = self.paths.splits[node], facts_at(self.grower, node), span_at(self.grower, node)
+            facts, span = facts_at(self.grower, node), span_at(self.grower, node)
+            splits[node] = self.paths.splits[node]
             splits[node].child[LOW] += first
             splits[node].child[HIGH] += first
             if splits[node].kind == FACTOR:

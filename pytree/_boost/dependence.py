@@ -66,7 +66,7 @@ def _axis(fit: Gbm, column: int, resolution: int) -> Doubles:
         return np.arange(len(variable.levels) or 2, dtype=np.float64)
     if fit.ranges is None:
         raise ValueError(
-            f"plot() needs the range of {variable.name!r} in the fitted rows, which this model does not hold; "
+            f"plot() needs the range of {variable.name!r} in the fitted rows, which this model lacks; "
             "fit it again, or save it with keep_data=True"
         )
     return np.linspace(fit.ranges[column, 0], fit.ranges[column, 1], resolution)

@@ -76,7 +76,7 @@ def basehaz_gbm(
 def calibration_curve(
     y: Doubles, p: Doubles, family: str, knots: Doubles
 ) -> tuple[Doubles, Doubles, Doubles]:
-    """Points across `p`, with the mean of `y` there and its standard error, from a GLM on a natural spline."""
+    """Points across `p`, with the mean of `y` and its standard error, from a GLM on a natural spline."""
     points = np.linspace(p.min(), p.max(), _CURVE_POINTS)
     basis = natural_spline(p, knots)
     _, sizes, axes = np.linalg.svd(basis, full_matrices=False)

@@ -117,7 +117,7 @@ def check_response(design: Design, distribution: Distribution) -> None:
             raise ValueError("multinomial takes no offset, since one added to every class changes nothing")
     elif response.is_factor and not (name in _BINARY and len(response.levels) == 2):
         raise ValueError(
-            f"{label} is a factor with {len(response.levels)} levels, which distribution={name!r} cannot take; "
+            f"{label} is a factor with {len(response.levels)} levels, which {name!r} cannot take; "
             "use 'bernoulli' for two classes, 'multinomial' for more, or a numeric response"
         )
     elif name in _BINARY or distribution.metric in ("map", "mrr"):
@@ -138,7 +138,7 @@ def check_complete(design: Design) -> None:
     response, values = _response_of(design)
     for label, column in ((f"the response {response.name!r}", values), (design.offset_name, design.offset)):
         if column is not None and np.isnan(column).any():
-            rows = design.index[np.isnan(column).reshape(design.n_rows, -1).any(axis=1)]
+            rows = design.index[np.unique(np.isnan(column).nonzero()[0])]
             raise ValueError(
                 f"{label} is missing in rows {listed(rows.tolist())}; drop those rows first, "
                 "for example with data.dropna(subset=[...])"

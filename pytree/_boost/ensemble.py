@@ -55,7 +55,8 @@ class Ensemble:
     def influence(self, n_iterations: int, n_columns: int) -> Doubles:
         """The sum of each column's gains."""
         end = self.end(n_iterations)
-        return np.bincount(self.nodes.column[:end] + 1, self.gains[:end], n_columns + 1)[1:]
+        sums = np.bincount(self.nodes.column[:end] + 1, self.gains[:end], n_columns + 1)
+        return sums[1:].astype(np.float64)
 
     @cached_property
     def classes(self) -> NDArray[np.int32] | None:
@@ -69,7 +70,7 @@ class Ensemble:
     def predict(
         self, columns: Sequence[Doubles], counts: Sequence[int], n_jobs: int | None, alone: bool = False
     ) -> Doubles:
-        """The fit after each count of iterations, or that iteration's term `alone`: counts by rows by classes."""
+        """The fit after each count of iterations, or that one's term `alone`: counts by rows by classes."""
         router = Router(self.nodes, columns, len(columns[0]))
         result = np.empty((len(counts), router.n_rows, self.n_classes))
         before, done = self.initial, 0

@@ -37,7 +37,9 @@ cdef class BoostGrower(Grower):
     cdef int* listed
     cdef list memory
 
-    cdef int grow_tree(self, double* gradient, const int* bag, int size, const uint8_t* in_bag) except -1 nogil
+    cdef int grow_tree(
+        self, double* gradient, const int* bag, int size, const uint8_t* in_bag
+    ) except -1 nogil
     cdef int open_root(self) except -1 nogil
     cdef double sum_root_as_r(self) noexcept nogil
     cdef double sum_root(self) noexcept nogil

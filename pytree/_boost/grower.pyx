@@ -2,6 +2,7 @@
 
 cimport cython
 from libc.limits cimport INT_MAX
+from libc.math cimport fabs
 from libc.string cimport memcpy, memmove, memset
 
 from pytree._boost.rounding cimport Node, scan_levels, scan_values
@@ -10,7 +11,7 @@ from pytree._core.criteria cimport SUMS, WEIGHT, weight_of
 from pytree._core.finder cimport Cut
 from pytree._core.grow cimport midpoint, span_at, split_at
 from pytree._core.memory cimport hold
-from pytree._core.rows cimport Rows, Span
+from pytree._core.rows cimport Rows
 from pytree._core.split cimport HIGH, LOW, NUMERIC, THIRD, Split
 from pytree._core.target cimport Target
 from pytree._split cimport MISSING_APART, Splitter
@@ -65,7 +66,9 @@ cdef class BoostGrower(Grower):
         self.tally.order, self.tally.spare = self.tally.counts + size, self.tally.counts + 2 * size
         self.listed, self.goes_left = self.tally.counts + 3 * size, <char*>hold(memory, size)
 
-    cdef int grow_tree(self, double* gradient, const int* bag, int size, const uint8_t* in_bag) except -1 nogil:
+    cdef int grow_tree(
+        self, double* gradient, const int* bag, int size, const uint8_t* in_bag
+    ) except -1 nogil:
         """Grow a tree on the `size` rows of the bag, and leave each node with its sums, gain and place."""
         cdef int slot
         memcpy(self.rows.rows, bag, size * sizeof(int))
@@ -138,7 +141,7 @@ cdef class BoostGrower(Grower):
         return squares
 
     cdef double sum_root(self) noexcept nogil:
-        """As `sum_root_as_r`, from a histogram if there is one, with the square of the mean size for squares."""
+        """As `sum_root_as_r`, without a pass, and with a lower bound for the sum of squares."""
         cdef const Pair* cell = self.cells(0)
         cdef Sums sums = Sums(self.splitter.total[WEIGHT], self.splitter.total[SUMS])
         cdef double sizes = 0
@@ -248,7 +251,9 @@ cdef class BoostGrower(Grower):
     cdef bint precedes(self, int node, int other) noexcept nogil:
         cdef double lead = facts_at(self, node).gain - facts_at(self, other).gain
         cdef double tolerance = 0 if self.rounds_as_r else self.splitter.tolerance
-        return lead > tolerance or (lead >= -tolerance and facts_at(self, node).place < facts_at(self, other).place)
+        if fabs(lead) > tolerance:
+            return lead > 0
+        return facts_at(self, node).place < facts_at(self, other).place
 
     cdef bint assess(self, int node) except -1 nogil:
         return size_of(self, node) >= 2 * self.fewest and facts_at(self, node).sums.weight > 0
@@ -260,7 +265,7 @@ cdef class BoostGrower(Grower):
         cdef Cut cut
         memset(&best, 0, sizeof(Choice))
         best.column = -1
-        cdef int n_listed = self.choose_as_r(node, &best) if self.rounds_as_r else self.choose_first(node, &best)
+        cdef int count = self.choose_as_r(node, &best) if self.rounds_as_r else self.choose_first(node, &best)
         if best.column < 0:
             return False
         facts.gain = best.gain
@@ -268,7 +273,7 @@ cdef class BoostGrower(Grower):
         split.column, split.fallback = best.column, THIRD
         if self.rows.columns.column[best.column].n_levels:
             split.unlisted = HIGH
-            self.list_levels(split, self.listed, n_listed)
+            self.list_levels(split, self.listed, count)
         else:
             cut.lower, cut.upper = best.lower, best.upper
             split.kind, split.threshold = NUMERIC, midpoint(&cut)

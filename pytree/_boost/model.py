@@ -211,9 +211,12 @@ class Gbm(Model):
         (400, 2)
         """
         kind, alone = choice("type", type, ("link", "response")), flag("single_tree", single_tree)
-        several = isinstance(n_trees, Iterable) and not isinstance(n_trees, str) and np.ndim(n_trees) > 0  # type: ignore[arg-type]
-        given: Any = n_trees if several else [self.default_trees if n_trees is None else n_trees]
-        counts = [self.count_trees(whole("n_trees", count, low=int(alone))) for count in given]
+        given: Any = self.default_trees if n_trees is None else n_trees
+        several = pd.api.types.is_list_like(given)
+        counts = [
+            self.count_trees(whole("n_trees", count, low=int(alone)))
+            for count in (given if several else [given])
+        ]
         if not counts:
             raise ValueError("n_trees is empty; give at least one number of trees")
         design = self.encode(newdata, n_jobs=n_jobs)

@@ -42,8 +42,8 @@ cdef inline void shift(Sums* source, Sums* to, double weight, double total) noex
 
 
 cdef inline double gain_of(Sums left, Sums right, Sums missing) noexcept nogil:
-    cdef double low = left.total / left.weight, high = right.total / right.weight, gap = low - high, gain, third
-    gain = left.weight * right.weight * gap * gap
+    cdef double low = left.total / left.weight, high = right.total / right.weight, third
+    cdef double gain = left.weight * right.weight * (low - high) * (low - high)
     if missing.weight == 0:
         return gain / (left.weight + right.weight)
     third = missing.total / missing.weight

@@ -34,7 +34,9 @@ cdef inline void plan_sweep(Sweep* sweep) noexcept nogil:
     cdef int b = 0, step = BINS // 2
     if sweep.split.kind == FACTOR:
         for b in range(column.n_bins + 1):
-            sweep.sides[b] = DOUBTFUL if column.mixed[b] else side_of(sweep.split, sweep.levels, column.knots[b])
+            sweep.sides[b] = DOUBTFUL
+            if not column.mixed[b]:
+                sweep.sides[b] = side_of(sweep.split, sweep.levels, column.knots[b])
         return
     while step:
         b += step * (column.knots[b + step] < sweep.split.threshold)

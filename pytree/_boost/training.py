@@ -223,7 +223,7 @@ def _initial_value(loss: Loss, settings: Settings) -> float:
     initial = loss.initial_value()
     if not math.isfinite(initial):
         raise ValueError(
-            f"distribution={settings.distribution.name!r} has no finite value to start from: the training rows, "
+            f"{settings.distribution.name} has no finite value to start from: the training rows, "
             "or those of a fold, hold only one class, no counts or no weight; shuffle the rows, "
             "raise train_fraction or set class_stratify_cv"
         )
@@ -321,7 +321,7 @@ def check_bag(n_train: int, settings: Settings, rows: str = "the training rows")
     """Refuse, as R does, a bag that is too small to split."""
     if n_train * settings.bag_fraction <= 2 * settings.n_minobsinnode + 1:
         raise ValueError(
-            f"the data are too few: {rows} ({n_train}) times bag_fraction ({settings.bag_fraction:g}) must exceed "
-            f"2 * n_minobsinnode + 1 ({2 * settings.n_minobsinnode + 1}); lower n_minobsinnode, "
+            f"the data are too few: {rows} ({n_train}) times bag_fraction ({settings.bag_fraction:g}) "
+            f"must exceed 2 * n_minobsinnode + 1 ({2 * settings.n_minobsinnode + 1}); lower n_minobsinnode, "
             "or raise bag_fraction or train_fraction"
         )

@@ -2,6 +2,7 @@
 
 from pytree._core.memory cimport address, hold
 from pytree._core.rows cimport check_stop
+from pytree._core.sift cimport next_node
 from pytree._core.split cimport HIGH, LEAF, LOW, Split, side_of
 
 import numpy as np
@@ -29,7 +30,7 @@ def mix_trees(nodes, node_values, node_weights, chosen, points, trees):
     cdef Py_ssize_t largest = np.diff(limits).max()
     cdef int* varying = <int*>hold(memory, largest * sizeof(int))
     cdef char* varies = <char*>hold(memory, size)
-    cdef int first = trees.start, step = trees.step, n_trees = len(trees), tree, root, node, count, j
+    cdef int first = trees.start, step = trees.step, n_trees = len(trees), tree, root, node, side, count, j
     cdef const Split* split
     cdef double constant = 0
     flag = stop_flag()
@@ -53,11 +54,13 @@ def mix_trees(nodes, node_values, node_weights, chosen, points, trees):
                 continue
             for i in range(n_points):
                 for j in range(count):
-                    split = &splits[varying[j]]
+                    node = varying[j]
+                    split = &splits[node]
                     if places[split.column] < 0:
-                        values[varying[j]] = mix(split, values, weights)
+                        values[node] = mix(split, values, weights)
                     else:
-                        values[varying[j]] = values[follow(split, levels, grid[i * width + places[split.column]])]
+                        side = side_of(split, levels, grid[i * width + places[split.column]])
+                        values[node] = values[next_node(split, node, side)]
                 totals[i] += values[root]
     return result + constant
 
@@ -65,8 +68,3 @@ def mix_trees(nodes, node_values, node_weights, chosen, points, trees):
 cdef inline double mix(const Split* split, const double* values, const double* weights) noexcept nogil:
     cdef int low = split.child[LOW], high = split.child[HIGH]
     return (weights[low] * values[low] + weights[high] * values[high]) / (weights[low] + weights[high])
-
-
-cdef inline int follow(const Split* split, const int* levels, double value) noexcept nogil:
-    cdef int side = side_of(split, levels, value)
-    return split.child[side] if side <= HIGH else split.child[HIGH] + 1

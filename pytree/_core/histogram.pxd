@@ -66,7 +66,8 @@ cdef inline Py_ssize_t bin_in(const Code* codes, Py_ssize_t row) noexcept nogil:
 
 
 cdef inline void add_rows(
-    Packed node, Py_ssize_t stride, bint count_rows, const Code* one, Pair* ones, const Code* other, Pair* others
+    Packed node, Py_ssize_t stride, bint count_rows, const Code* one, Pair* ones, const Code* other,
+    Pair* others,
 ) noexcept nogil:
     cdef Pair* cells[4]
     cdef Py_ssize_t i, k, row, first, second
@@ -216,7 +217,8 @@ cdef inline double bound_classes(
     cdef const Criterion* criterion = finder.criterion
     cdef const double* total = finder.total
     cdef double whole = total[WEIGHT], narrowest = least * (whole - least)
-    cdef double parent = impurity(criterion, total), best = -INFINITY, factor = whole / narrowest, low_impurity = 0
+    cdef double parent = impurity(criterion, total), best = -INFINITY
+    cdef double factor = whole / narrowest, low_impurity = 0
     cdef double before, weight, share, excess, reach, squares, high_impurity
     cdef const Pair* cell
     cdef int b, k

@@ -4,6 +4,9 @@ from pytree._core.team cimport Team
 from pytree._r.twister cimport Twister
 
 
+cdef enum:
+    BLOCK_ROWS = 1024  # the most that are evaluated together, while they are in the cache
+
 cdef struct Data:
     const double* response
     const double* weights  # NULL if all are 1

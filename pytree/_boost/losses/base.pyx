@@ -45,7 +45,10 @@ cdef class Loss:
         if self.joint:
             return self.deviance(0, self.n_rows, NULL)
         losses = np.empty(self.n_rows)
-        self.evaluate(0, self.n_rows, <double*>address(losses, np.float64, self.n_rows))
+        cdef double* out = <double*>address(losses, np.float64, self.n_rows)
+        cdef Py_ssize_t start
+        for start in range(0, self.n_rows, <Py_ssize_t>BLOCK_ROWS):
+            self.evaluate(start, min(BLOCK_ROWS, self.n_rows - start), out + start)
         return float(np.average(losses, weights=self.weights))
 
     cdef double initial(self) noexcept nogil:

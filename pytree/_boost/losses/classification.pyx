@@ -3,11 +3,14 @@
 cimport cython
 from libc.math cimport exp, fabs, log
 
-from pytree._boost.losses.base cimport Data, Leaf, Loss, link_at, offset_at, ratio, weight_at
+from pytree._boost.losses.base cimport BLOCK_ROWS, Data, Leaf, Loss, link_at, offset_at, ratio, weight_at
 
 
-cdef inline double logistic(double link) noexcept nogil:
-    return 1 / (1 + exp(-link))
+cdef inline void take_logs(double* values, Py_ssize_t count) noexcept nogil:
+    """C libraries branch on whether a number is near 1, which is hard to predict, so move them away."""
+    cdef Py_ssize_t i
+    for i in range(count):
+        values[i] = log(4 * values[i]) - log(4)
 
 
 @cython.final
@@ -28,7 +31,7 @@ cdef class Bernoulli(Loss):
         for _ in range(1000):
             above = below = 0
             for row in range(self.n_train):
-                chance = logistic(data.offset[row] + value)
+                chance = 1 / (1 + exp(-(data.offset[row] + value)))
                 above += weight_at(data, row) * (data.response[row] - chance)
                 below += weight_at(data, row) * chance * (1 - chance)
             value += above / below
@@ -38,14 +41,19 @@ cdef class Bernoulli(Loss):
 
     cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
         cdef Data data = self.data
-        cdef double link, chance, outcome
+        cdef double* gradient = data.gradient + start
+        cdef double link, chance
         cdef Py_ssize_t i
+        for i in range(count):  # the calls have loops to themselves, so that the rest is vectorised
+            losses[i] = exp(-link_at(&data, start + i))
         for i in range(count):
-            link, outcome = link_at(&data, start + i), data.response[start + i]
-            chance = logistic(link)
-            data.gradient[start + i] = outcome - chance
+            chance = 1 / (1 + losses[i])
+            gradient[i], losses[i] = data.response[start + i] - chance, 0.5 + fabs(chance - 0.5)
+        take_logs(losses, count)
+        for i in range(count):
             # log(1 + e^f) is max(f, 0) less the log of the likelier outcome's chance, which cannot overflow.
-            losses[i] = link + fabs(link) - 2 * (outcome * link + log(0.5 + fabs(chance - 0.5)))
+            link = link_at(&data, start + i)
+            losses[i] = link + fabs(link) - 2 * (data.response[start + i] * link + losses[i])
 
     cdef double leaf_value(self, const Leaf* leaf) noexcept nogil:
         cdef Data data = self.data
@@ -139,24 +147,31 @@ cdef class Multinomial(Loss):
     """The response holds class numbers, and there is no offset."""
 
     cdef void evaluate(self, Py_ssize_t start, Py_ssize_t count, double* losses) noexcept nogil:
-        cdef const double* fit
-        cdef double* gradient
-        cdef Py_ssize_t k, own, stride = self.n_rows
-        cdef double total, shift
-        cdef Py_ssize_t i
+        cdef const double* fit = self.data.fit + start
+        cdef const double* classes = self.data.response + start
+        cdef double* gradient = self.data.gradient + start
+        cdef double* totals = losses
+        cdef double shifts[BLOCK_ROWS]
+        cdef Py_ssize_t i, k, stride = self.n_rows
         for i in range(count):
-            fit, gradient = self.data.fit + start + i, self.data.gradient + start + i
-            own, shift, total = <Py_ssize_t>self.data.response[start + i], fit[0], 0
-            for k in range(1, self.n_classes):
-                shift = max(shift, fit[k * stride])
-            if fabs(shift) < 600:  # R does not shift, so do it only where the powers would be out of range
-                shift = 0
-            for k in range(self.n_classes):
-                gradient[k * stride] = exp(fit[k * stride] - shift)
-                total += gradient[k * stride]
-            for k in range(self.n_classes):
-                gradient[k * stride] = (k == own) - gradient[k * stride] / total
-            losses[i] = log(total) + shift - fit[own * stride]
+            shifts[i], totals[i] = fit[i], 0
+        for k in range(1, self.n_classes):
+            for i in range(count):
+                shifts[i] = max(shifts[i], fit[k * stride + i])
+        for i in range(count):  # R does not shift, so do it only where the powers would be out of range
+            shifts[i] = shifts[i] if fabs(shifts[i]) > 600 else 0
+        for k in range(self.n_classes):
+            for i in range(count):
+                gradient[k * stride + i] = exp(fit[k * stride + i] - shifts[i])
+                totals[i] += gradient[k * stride + i]
+        for k in range(self.n_classes):
+            for i in range(count):
+                gradient[k * stride + i] = -gradient[k * stride + i] / totals[i]
+        take_logs(totals, count)
+        for i in range(count):
+            k = <Py_ssize_t>classes[i]
+            gradient[k * stride + i] += 1
+            losses[i] = totals[i] + shifts[i] - fit[k * stride + i]
 
     cdef double leaf_value(self, const Leaf* leaf) noexcept nogil:
         cdef const double* gradient = self.data.gradient + <Py_ssize_t>self.working.which * self.n_rows

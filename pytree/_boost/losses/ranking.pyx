@@ -63,15 +63,15 @@ cdef class Pairwise(Loss):
         self.memory.append(starts)
         self.starts = <int*>address(starts, np.int32, self.n_groups + 1)
         self.jitter = <double*>hold(self.memory, (3 * n + largest + self.n_groups) * sizeof(double))
-        self.curvature, self.scores, self.discounts = self.jitter + n, self.jitter + 2 * n, self.jitter + 3 * n
-        self.ideals = self.discounts + largest
+        self.curvature, self.scores = self.jitter + n, self.jitter + 2 * n
+        self.discounts, self.ideals = self.jitter + 3 * n, self.jitter + 3 * n + largest
         self.grades = <int*>hold(self.memory, (n + 2 * largest + 1) * sizeof(int))
         self.ranked, self.spare = self.grades + n, self.grades + n + largest
         self.chosen = <uint8_t*>hold(self.memory, self.n_groups)
         for i in range(n):
             self.jitter[i] = i * 0.6180339887498949 % 1
         for i in range(largest):
-            self.discounts[i] = 0 if 0 < max_rank <= i else 1 / (log2(i + 2) if self.metric == NDCG else i + 1)
+            self.discounts[i] = (not 0 < max_rank <= i) / (log2(i + 2) if self.metric == NDCG else i + 1.0)
         for i in range(self.n_groups):
             self.grade(i)
 
@@ -124,8 +124,8 @@ cdef class Pairwise(Loss):
         return self.n_train
 
     cdef int draw(self, Twister* twister, double fraction, int* bag, uint8_t* in_bag) noexcept nogil:
-        cdef int group, row, count = 0
-        draw_share(twister, self.n_train_groups, max(1, <int>(fraction * self.n_train_groups)), bag, self.chosen)
+        cdef int group, row, count = 0, wanted = max(1, <int>(fraction * self.n_train_groups))
+        draw_share(twister, self.n_train_groups, wanted, bag, self.chosen)
         for group in range(self.n_train_groups):
             for row in range(self.starts[group], self.starts[group + 1]):
                 bag[count], in_bag[row] = row, self.chosen[group]
@@ -163,7 +163,8 @@ cdef class Pairwise(Loss):
                 if self.metric == NDCG:
                     change = fabs(label - other) * (discounts[upper] - discounts[lower])
                 elif self.metric == CONC:
-                    least, most = min(self.grades[one], self.grades[two]), max(self.grades[one], self.grades[two])
+                    least = min(self.grades[one], self.grades[two])
+                    most = max(self.grades[one], self.grades[two])
                     change = 1 + count_below(self.spare, most) + count_below(self.spare, most + 1)
                     change -= count_below(self.spare, least) + count_below(self.spare, least + 1)
                     count_in(self.spare, size, self.grades[two])

@@ -3,7 +3,17 @@
 cimport cython
 from libc.math cimport INFINITY, exp, fabs, log
 
-from pytree._boost.losses.base cimport Data, Leaf, Loss, Tree, link_at, offset_at, ratio, residual_at, weight_at
+from pytree._boost.losses.base cimport (
+    Data,
+    Leaf,
+    Loss,
+    Tree,
+    link_at,
+    offset_at,
+    ratio,
+    residual_at,
+    weight_at,
+)
 from pytree._boost.losses.order cimport Sample, median, quantile
 from pytree._core.memory cimport Buffer, hold
 from pytree._core.team cimport Team
