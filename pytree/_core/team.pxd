@@ -9,8 +9,8 @@ cdef class Team:
     cdef list memory
     cdef Job job
     cdef void* context
-    cdef int first_part, end_part
+    cdef int n_parts, first_part, end_part
     cdef bint dismissed
 
     cdef void run(self, Job job, void* context, int parts, Py_ssize_t cells) noexcept nogil
-    cdef void work(self, int member) noexcept nogil
+    cdef int work(self, int member) noexcept nogil

@@ -56,12 +56,16 @@ cdef class Team:
 
     def serve(self, int member):
         """Work on each job until the team is dismissed."""
+        cdef bint alone = False
         with nogil:
             while True:
-                acquire(self.locks[2 * member])
+                if alone:  # then the rest are probably waiting for this core, and spinning would hold them up
+                    PyThread_acquire_lock(self.locks[2 * member], WAIT_LOCK)
+                else:
+                    acquire(self.locks[2 * member])
                 if self.dismissed:
                     break
-                self.work(member)
+                alone = self.work(member) == self.n_parts
                 PyThread_release_lock(self.locks[2 * member + 1])
 
     def dismiss(self):
@@ -77,7 +81,8 @@ cdef class Team:
             for i in range(parts):
                 job(context, i, 0)
             return
-        self.job, self.context, self.first_part, self.end_part = job, context, 0, parts
+        self.job, self.context, self.n_parts = job, context, parts
+        self.first_part, self.end_part = 0, parts
         for i in range(1, members):
             PyThread_release_lock(self.locks[2 * i])
         self.work(0)
@@ -85,14 +90,15 @@ cdef class Team:
             if not PyThread_acquire_lock(self.locks[2 * i], NOWAIT_LOCK):  # else the member never woke
                 acquire(self.locks[2 * i + 1])
 
-    cdef void work(self, int member) noexcept nogil:
+    cdef int work(self, int member) noexcept nogil:
+        """Take parts until none is left, and count them."""
         # Members take parts from opposite ends, so that a column tends to stay in one core's cache.
-        cdef int part
+        cdef int part, taken = 0
         while True:
             acquire(self.locks[0])
             if self.first_part == self.end_part:
                 PyThread_release_lock(self.locks[0])
-                return
+                return taken
             if member & 1:
                 self.end_part -= 1
                 part = self.end_part
@@ -101,3 +107,4 @@ cdef class Team:
                 self.first_part += 1
             PyThread_release_lock(self.locks[0])
             self.job(self.context, part, member)
+            taken += 1
