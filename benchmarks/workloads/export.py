@@ -116,7 +116,7 @@ def exported(method: str, share: int, table: pd.DataFrame) -> Trial:
 def growth_workload(method: str) -> Workload:
     return Workload(
         method,
-        f"`{method}`, a full tree on 200,000 rows; wanted within twice the time of ten trees a tenth its size",
+        f"`{method}`, a full tree on 200,000 rows; wanted within twice the time of ten small trees",
         partial(table_of, 200_000, 0),
         [
             Contender("pytree", "pytree", partial(exported, method, 1)),

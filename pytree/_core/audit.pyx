@@ -24,7 +24,7 @@ def shape_fault(splits, const int[::1] roots):
             if not reached[node]:
                 return "a node lacks a single parent"
             if split[node].kind == LEAF:
-                if split[node].child[LOW] != node or split[node].child[HIGH] != node or split[node].column != -1:
+                if not split[node].child[LOW] == split[node].child[HIGH] == node or split[node].column != -1:
                     return "a leaf has children"
                 continue
             for k in range(2 + (split[node].fallback == THIRD)):

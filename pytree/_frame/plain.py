@@ -34,6 +34,10 @@ _STATE_TYPES: dict[str, Any] = {
     **dict.fromkeys(("levels", "labels"), (list, type(None))),
     "degree": int,
 }
+_STATE_KEYS = [
+    *(set(), {"levels"}, {"levels", "labels"}, {"center", "scale"}, {"shift"}, {"alpha", "norms2"}),
+    *({"breaks", "right", "include_lowest", "labels"}, {"knots", "bounds", "degree", "intercept"}),
+]
 
 
 class _LacksFunctions(ValueError):
@@ -215,7 +219,14 @@ def _read_vector(data: Any) -> Vector:
 
 
 def _read_state(data: Any) -> dict[str, Any]:
-    return {key: _typed(value_from_data(value), _STATE_TYPES[key]) for key, value in data.items()}
+    state = {key: _typed(value_from_data(value), _STATE_TYPES[key]) for key, value in data.items()}
+    _require(state.keys() in _STATE_KEYS, "what a call learned is incomplete")
+    for key, value in state.items():
+        if _STATE_TYPES[key] is list:
+            _require(all(isinstance(each, (int, float)) for each in value), f"{key} must be numbers")
+        elif isinstance(value, list):
+            hash(tuple(value))
+    return state
 
 
 def value_to_data(value: Any, name: str | None = None) -> Any:

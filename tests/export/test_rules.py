@@ -44,7 +44,7 @@ def test_rules_word_booleans_dates_and_a_lone_root():
     table = pd.DataFrame({"d": days, "b": np.arange(40) % 2 == 0, "big": 17e8 + np.arange(40)})
     table["y"] = table["b"] * 2 + (days > "2024-02-09")
     assert tree("y ~ d + b", table).rules()["rule"].tolist()[1] == "b = FALSE & d >= 2024-02-10"
-    assert tree("y ~ big", table, mindev=0.15).rules()["rule"].tolist()[0] == "big < 1700000019.5"
+    assert tree("y ~ big", table, mindev=0.15).rules()["rule"].tolist()[0] == "big < 1700000020"
     assert tree("y ~ b", table, mindev=1).rules().loc[1].tolist() == ["all rows", 40, 1, 1.5]
     with pytest.raises(ValueError, match="digits"):
         tree("y ~ b", table).rules(digits=0)

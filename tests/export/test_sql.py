@@ -143,6 +143,7 @@ def mixed_table(seed, rows=60):
 
 
 EXACT = """
+    xor(b,x>0); relevel(k,"6"); droplevels(o); stats::poly(x,2)
     i/j; i/2; x/0; 1/(-j); i%/%2; i%%3; x%%0.5; i%%-3; x*x-i; -x; 0.1+0.2+x; 1/j-1/j; x^2; b+1; b/2
     (x>0)/2; abs(x); sign(x); floor(x); ceiling(x); trunc(x); sqrt(x); x^0.5; as.integer(x); scale(x)
     x*Inf; x+NA; round(x); round(x,1); round(x,2); round(x*100,-1); np.round(x,1); floor(log10(x))
@@ -163,7 +164,8 @@ CLOSE = """
     sinh(i); cosh(i); asinh(x); acosh(x); atanh(x); plogis(x); qlogis(x); np.hypot(x,i); np.square(x)
     np.exp2(i); np.power(x,j); log(abs(x)+1)
 """
-DATES = """d; e; z; d>"1970-01-01"; e-d; e-"2019-01-01"; as.Date(d); as.numeric(d); factor(e); e%in%c("2020-01-02")"""
+DATES = """d; e; z; d>"1970-01-01"; e-d; e-"2019-01-01"; as.Date(d); as.numeric(d); factor(e)
+    e%in%c("2020-01-02")"""
 
 
 def check_terms(engine, dialect, terms, tolerance=0):
@@ -211,6 +213,19 @@ def test_rows_on_and_beside_each_threshold(engine):
     fit = pytree.tree("y ~ x", {"x": np.r_[rng.random(300), [np.inf] * 9], "y": rng.random(309)}, mindev=0)
     cuts = fit.nodes.splits["threshold"]
     new = pd.DataFrame({"x": np.r_[cuts, np.nextafter(cuts, -1), np.inf, -np.inf]})
+    assert run(engine, [fit.to_sql()], new) == [predicted(fit, new)]
+
+
+@pytest.mark.parametrize(
+    "term",
+    ["log(x)", "log10(x + 1)", "log(x, 3)", "I(x^(1/3))", "exp(x)", "qlogis(x)", "I(x^1.5)", "I(x^2)"],
+)
+def test_rows_on_the_cut_of_a_rising_function_go_the_right_way(engine, term):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.uniform(-0.2, 1.2, 150), "y": rng.random(150)})
+    fit = pytree.dec_tree(f"y ~ {term}", table, maxdepth=20, print=0)  # its cuts are fitted values
+    x = table["x"].to_numpy()
+    new = pd.DataFrame({"x": np.r_[x, np.nextafter(x, -9), np.nextafter(x, 9), 0, -1, 1, np.inf, np.nan]})
     assert run(engine, [fit.to_sql()], new) == [predicted(fit, new)]
 
 
@@ -290,6 +305,14 @@ def test_a_term_without_a_sql_form_is_named(term, reason):
     table = mixed_table(0).assign(y=np.arange(60.0))
     with pytest.raises(ValueError, match=f"has no SQL form: .*{reason}"):
         pytree.tree(f"y ~ {term}", table, mindev=0).to_sql()
+
+
+def test_identifiers_too_long_for_doubles_must_be_categorical(engine):
+    table = pd.DataFrame({"id": 2**60 + np.arange(40) % 4, "y": np.arange(40) % 2})
+    with pytest.raises(ValueError, match="cannot tell"):
+        pytree.tree("y ~ factor(id)", table).to_sql()
+    fit = pytree.tree("y ~ id", table.astype({"id": "category"}))
+    assert run(engine, [fit.to_sql()], table) == [table["y"].tolist()]
 
 
 def test_bad_arguments_and_names_are_refused():

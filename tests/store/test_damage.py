@@ -16,7 +16,7 @@ SEATS = pt.datasets.load("Carseats")[:100]
 FITS = {
     "tree": pt.tree("US ~ .", SEATS, "Age"),
     "rpart": pt.rpart("US ~ .", SEATS, seed=1),
-    "means": pt.rpart("Sales ~ log(Price)", SEATS, seed=1),
+    "means": pt.rpart("Sales ~ log(Price) + cut(Age, 3)", SEATS, seed=1),
     "dec_tree": pt.dec_tree("US ~ .", SEATS, print=0),
     "forest": pt.random_forest("US ~ .", SEATS, ntree=3, sampsize=[9, 9], seed=1),
     "gbm": pt.gbm("ShelveLoc ~ .", SEATS, "multinomial", n_trees=3, cv_folds=2, seed=1),
@@ -194,6 +194,13 @@ def test_whatever_a_kernel_trusts_is_checked_at_load(contents, name, place, chan
 def test_the_kind_of_each_column_in_a_term_is_required(contents):
     saved = contents("means")
     saved.body["schema"][0]["inputs"].clear()
+    refused(saved.write())
+
+
+@pytest.mark.parametrize("change", [{"breaks": [1, "x"]}, {"labels": [[1]]}, {"center": 1.0}])
+def test_what_a_term_learned_is_checked(contents, change):
+    saved = contents("means")
+    saved.body["schema"][0]["learned"]["cut(Age, 3)"].update(change)
     refused(saved.write())
 
 

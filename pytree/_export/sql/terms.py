@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pytree._export.sql.dialects import FALSE, TRUE, Dialect, NoSqlForm, defined, double
+from pytree._export.sql.inverse import find_rising, plain_name, unwrapped
 from pytree._export.sql.mathematics import Mathematics, bounded
 from pytree._formula import operators
 from pytree._formula.calls import bind
@@ -21,14 +22,15 @@ from pytree._formula.functions import FUNCTIONS
 from pytree._formula.levels import match
 from pytree._formula.reading import read_vector
 from pytree._formula.syntax import Call, Member, Name, Node
-from pytree._formula.vector import Vector, level_label
+from pytree._formula.vector import EXACT, Vector, level_label
 from pytree._frame.schema import Schema, Variable
 from pytree._frame.tables import Table
 
 NUMBER, TEXT, TRUTH = "number", "text", "truth"
 _COMPARISONS = {"==": "=", "!=": "<>", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 _TWINS = {
-    **{"(": "I", "C": "factor", "as.factor": "factor", "ordered": "factor", "as.ordered": "factor"},
+    **dict.fromkeys(("C", "as.factor", "ordered", "as.ordered", "relevel", "droplevels"), "factor"),
+    **{"(": "I", "stats::poly": "poly"},
     **{"as.double": "as.numeric", "where": "ifelse", "isin": "%in%", "minimum": "pmin", "maximum": "pmax"},
     **{"isnan": "is.na", "isfinite": "is.finite", "isinf": "is.infinite", "power": "^", "mod": "%%"},
 }
@@ -67,10 +69,7 @@ class Translator:
         """Its SQL, and for a factor the literal of each level, or None for one that cannot occur."""
         node, levels = variable.expression, variable.values or variable.levels
         assert node is not None
-        for part in node.walk(self.memory.constants):
-            own = isinstance(part, Call) and part.function in self.memory.functions
-            if own and part.text not in self.memory.constants:
-                raise NoSqlForm("it calls a function of your own")
+        self._refuse_own_functions(node)
         if variable.part is not None:
             term = Term(self._part(node, variable.part), NUMBER)
         elif isinstance(node, (Name, Member)):
@@ -85,6 +84,23 @@ class Translator:
         codes = [str(at) for at in range(len(levels))]
         gaps = f"WHEN {term.sql} IS NULL THEN {variable.missing_level}"
         return f"CASE {gaps} ELSE {self._look_up(term, levels, codes)} END", list(codes)
+
+    def compared(self, variable: Variable, cuts: list[float]) -> tuple[str, dict[float, float]]:
+        """The SQL to compare in place of a numeric predictor, and what each of its cuts is on that scale."""
+        assert variable.expression is not None
+        self._refuse_own_functions(variable.expression)
+        if (rising := find_rising(variable.expression, self.evaluator)) is None:
+            return self.predictor(variable)[0], dict(zip(cuts, cuts, strict=True))
+        x, bounds = self.number(self.term(rising.argument)), ((">=", rising.low), ("<=", rising.high))
+        inside = " AND ".join(f"{x} {sign} {end}" for sign, end in bounds if math.isfinite(end))
+        moved = dict(zip(cuts, rising.invert(np.array(cuts)).tolist(), strict=True))
+        return f"CASE WHEN {inside} THEN {x} END" if inside else x, moved
+
+    def _refuse_own_functions(self, node: Node) -> None:
+        for part in node.walk(self.memory.constants):
+            own = isinstance(part, Call) and part.function in self.memory.functions
+            if own and part.text not in self.memory.constants:
+                raise NoSqlForm("it calls a function of your own")
 
     def literals(self, levels: Iterable[Any], type: str) -> list[str | None]:
         """Each level as a value of this type would hold it. Levels match by value, or else by label."""
@@ -199,12 +215,15 @@ class Translator:
         return double(self._look_up(term, levels, [str(at) for at in range(len(levels))]))
 
     def _call(self, node: Call) -> Term:
-        name = node.function.removeprefix("np.").replace("arc", "a")
+        name = plain_name(node)
         name = _TWINS.get(name, name)
         given = bind(node, FUNCTIONS[node.function]).arguments
         state = self.memory.learned.get(node.text, {})
+        self._sample(node)  # raises unless what the call learned, which may come from a file, suits it
         if name == "ifelse":
             return self._choice(*given.values())
+        if name == "xor":
+            return Term(f"({' <> '.join(self.truth(self.term(each)) for each in given.values())})", TRUTH)
         if name == "%in%":
             return self._membership(*self._alike(list(given.values())))
         if name in ("pmin", "pmax"):
@@ -266,9 +285,8 @@ class Translator:
 
     def _part(self, node: Node, part: int) -> str:
         """One column of a term that has several."""
-        while isinstance(node, Call) and node.function in ("I", "("):
-            node = node.arguments[0]
-        if not isinstance(node, Call) or node.function not in ("poly", "cbind"):
+        node = unwrapped(node)
+        if not isinstance(node, Call) or node.function not in ("poly", "stats::poly", "cbind"):
             raise NoSqlForm("of the terms with several columns, SQL has only poly() and cbind()")
         if node.function == "cbind":
             return self.number(self.term(node.arguments[part]))
@@ -327,7 +345,7 @@ def _stored_kind(levels: Sequence[Any]) -> str:
     """The kind of column that holds these levels: "factor" stands for text."""
     if not levels or any(isinstance(level, (str, tuple)) for level in levels):
         return "factor"
-    too_long = any(isinstance(level, int) and abs(level) >= 2**53 for level in levels)
+    too_long = any(isinstance(level, int) and abs(level) >= EXACT for level in levels)
     return "factor" if too_long else read_vector("levels", list(levels)).kind
 
 
@@ -338,5 +356,9 @@ def _as_number(level: Any) -> float | None:
         except ValueError:
             return None
         return number if level in (level_label(number), "TRUE", "FALSE") else None
+    if isinstance(level, int) and abs(level) >= EXACT:
+        raise NoSqlForm(
+            f"doubles cannot tell {level} from its neighbours, unless the column is a categorical"
+        )
     vector = read_vector("level", [level])
     return None if vector.is_factor else float(vector.values[0])

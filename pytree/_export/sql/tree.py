@@ -8,7 +8,7 @@ child that would nest deeper. The nesting is then the tree's Strahler number, at
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -36,16 +36,26 @@ class _Writer:
         self.view, self.dialect = view, dialect
         self.splits = view.nodes.splits[["column", "threshold", "low", "high", "fallback"]].tolist()
         self.orders = _strahler_numbers(self.splits)
-        self.predictors = self._translate()
+        self.predictors: dict[int, tuple[str, list[str | None]]] = {}
+        self.cuts: dict[int, dict[float, str]] = {}
+        self._translate()
         self.classes = _class_literals(view, dialect)
 
-    def _translate(self) -> dict[int, tuple[str, list[str | None]]]:
+    def _translate(self) -> None:
         schema, dialect = self.view.schema, self.dialect
-        translator, predictors = Translator(schema, dialect), {}
-        for column in dict.fromkeys([*self.view.used, *self.view.nodes.surrogates["column"].tolist()]):
+        translator, predictors, cuts = Translator(schema, dialect), self.predictors, defaultdict(set)
+        for splits in (self.view.nodes.splits[self.view.inner], self.view.nodes.surrogates):
+            for column, threshold in splits[["column", "threshold"]].tolist():
+                cuts[column].add(threshold)
+        for column in cuts:
             variable = schema.predictors[column]
             try:
-                predictors[column] = translator.predictor(variable)
+                if variable.is_factor:
+                    predictors[column] = translator.predictor(variable)
+                else:
+                    sql, moved = translator.compared(variable, list(cuts[column]))
+                    predictors[column] = sql, []
+                    self.cuts[column] = {cut: dialect.number(there) for cut, there in moved.items()}
             except NoSqlForm as reason:
                 raise ValueError(
                     f"{variable.name!r} has no SQL form: {reason}. You can also compute it as a column of "
@@ -64,7 +74,6 @@ class _Writer:
                 "the SQL of this tree and its terms would nest too deeply for SQLite; prune the tree, "
                 "compute the terms as columns, or give dialect='duckdb' or 'postgres'"
             )
-        return predictors
 
     def write(self) -> str:
         parts = []
@@ -110,7 +119,7 @@ class _Writer:
             return _first_known(votes + [TRUE] * by_default), f"{_first_known(votes)} IS NULL"
         gap = f"{value} IS NULL"
         if not literals:
-            test = self._comparison(value, threshold, child == low)
+            test = self._comparison(column, threshold, child == low)
             return f"{gap} OR {test}" if by_default else test, None if known else gap
         own, other = self._levels(nodes.splits[node], child)
         not_other = f"{gap} OR NOT {among(value, other)}"
@@ -120,12 +129,12 @@ class _Writer:
         """Whether one split sends a row to `child`. It is NULL if the split cannot place the row."""
         value, literals = self.predictors[int(split["column"])]
         if not literals:
-            return self._comparison(value, float(split["threshold"]), split["low"] == child)
+            return self._comparison(int(split["column"]), float(split["threshold"]), split["low"] == child)
         own, other = self._levels(split, child)
         return f"CASE WHEN {among(value, own)} THEN {TRUE} WHEN {among(value, other)} THEN {FALSE} END"
 
-    def _comparison(self, value: str, threshold: float, low: bool) -> str:
-        return f"{value} {'<' if low else '>='} {self.dialect.number(threshold)}"
+    def _comparison(self, column: int, threshold: float, low: bool) -> str:
+        return f"{self.predictors[column][0]} {'<' if low else '>='} {self.cuts[column][threshold]}"
 
     def _levels(self, split: np.void, child: int) -> list[list[str | None]]:
         """The literals of the levels that go to `child`, and of those that go to the other child."""
