@@ -6,7 +6,7 @@ export PATH := $(abspath $(BIN)):$(PATH)
 INSTALL := $(BIN)/python -m pip install --quiet
 CYTHON := $(shell find pytree -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint bench fuzz build dist clean
+.PHONY: demo test lint bench fuzz sanitize build dist clean
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -28,6 +28,16 @@ bench: build $(VENV)/extra-bench
 fuzz: build $(VENV)/group-fuzz
 	$(BIN)/python fuzz/formula.py -max_total_time=60 $(ARGS)
 	$(BIN)/python fuzz/load.py -max_total_time=60 $(ARGS)
+
+# The tests under AddressSanitizer, UBSan and Cython's bounds checks, in a copy of the tree. It needs GCC on Linux.
+sanitize: $(VENV)/extra-test
+	mkdir -p build/sanitize
+	git ls-files --cached --others --exclude-standard | tar -cf - -T - | tar -xf - -C build/sanitize
+	cd build/sanitize && CC=gcc PYTREE_SANITIZE=1 PYTREE_BOUNDSCHECK=1 python setup.py --quiet build_ext --inplace
+	cd build/sanitize && PYTHONPATH=$$PWD PYTHONMALLOC=malloc \
+		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libubsan.so)" \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
+		python -m pytest --capture=sys $(ARGS)
 
 build: $(VENV)/built
 

@@ -11,6 +11,8 @@ from setuptools import Extension, setup
 # R's answers depend on the rounding of each operation, so the compiler may not fuse or reorder them.
 FLAGS = ["/O2", "/fp:precise"] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
 CHECKED = os.environ.get("PYTREE_BOUNDSCHECK") == "1"
+if os.environ.get("PYTREE_SANITIZE") == "1":  # see `make sanitize`
+    FLAGS += ["-O0", "-g1", "-fno-wrapv", "-fsanitize=address,undefined,float-cast-overflow", "-DUNPADDED=1"]
 # Cython's memoryview support is compiled once, into this module, and not into each of ours.
 RUNTIME = "pytree._cyutility"
 

@@ -7,16 +7,24 @@ import numpy as np
 
 cnp.import_array()
 
+cdef extern from *:
+    """
+    #ifndef UNPADDED
+    #define UNPADDED 0
+    #endif
+    """
+    const bint UNPADDED  # set for AddressSanitizer, from which padding would hide small overruns
+
 cdef Py_ssize_t CACHE_LINE = 64
 
 
 cdef void* hold(list owner, Py_ssize_t size) except NULL:
     """`size` uninitialised bytes, on cache lines of their own, that last as long as `owner`."""
-    cdef cnp.npy_intp length = size + 2 * CACHE_LINE
+    cdef cnp.npy_intp length = size if UNPADDED else size + 2 * CACHE_LINE
     array = cnp.PyArray_EMPTY(1, &length, cnp.NPY_UINT8, 0)
     owner.append(array)
     cdef char* data = <char*>cnp.PyArray_DATA(array)
-    return data + CACHE_LINE - <size_t>data % CACHE_LINE
+    return data if UNPADDED else data + CACHE_LINE - <size_t>data % CACHE_LINE
 
 
 cdef void* address(object array, object dtype, Py_ssize_t length) except NULL:
