@@ -157,8 +157,8 @@ def in_r(run: str, work: dict[str, str], setup: str = "") -> Contender:
 
 def ranger(settings: str, work: dict[str, str]) -> Contender:
     mtry = "if (is.factor(train$y)) floor(sqrt(ncol(train) - 1)) else (ncol(train) - 1) %/% 3"
-    run = f"""ranger(x = train[-1], y = train$y, num.trees = {TREES}, mtry = {mtry}, verbose = FALSE, seed = 1,
-        num.threads = 0, respect.unordered.factors = "order"{settings})"""
+    run = f"""ranger(x = train[-1], y = train$y, num.trees = {TREES}, mtry = {mtry}, verbose = FALSE,
+        seed = 1, num.threads = 0, respect.unordered.factors = "order"{settings})"""
     return r_contender("ranger", run, work)
 
 
