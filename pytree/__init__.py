@@ -15,8 +15,9 @@ from pytree._forest.importance import importance, var_imp_plot
 from pytree._forest.impute import na_roughfix, rf_impute
 from pytree._forest.merging import combine, grow
 from pytree._forest.partial import partial_plot
-from pytree._forest.selection import rfcv, tune_rf
+from pytree._forest.selection import rfcv
 from pytree._forest.structure import get_tree, treesize, var_used
+from pytree._forest.tuning import tune_rf
 from pytree._frame.missing import na_tree_replace
 from pytree._r.random import rnorm, runif, sample, set_seed
 from pytree._rpart.control import rpart_control

@@ -205,12 +205,23 @@ def renumber(splits: NDArray[np.void], moved: NDArray[np.intp]) -> NDArray[np.vo
     return splits
 
 
-def concatenate(parts: Sequence[Nodes]) -> Nodes:
-    """One `Nodes` with all the trees of `parts`, which have no surrogates."""
-    splits = np.empty(sum(map(len, parts)), SPLIT)
+def concatenate(parts: list[Nodes], consume: bool = False) -> Nodes:
+    """One `Nodes` with all the trees of `parts`, which have no surrogates.
+
+    With `consume` the list is emptied as it is copied, so that a large forest is never held twice.
+    """
+    size, waiting = sum(map(len, parts)), parts[::-1]
+    if size >= 2**31:
+        raise ValueError(
+            f"the trees have {size:,} nodes, and the limit is {2**31 - 1:,}; grow fewer or smaller ones"
+        )
+    splits, levels = np.empty(size, SPLIT), np.concatenate([part.levels for part in parts])
+    if consume:
+        parts.clear()
     roots = []
     start = listed = 0
-    for part in parts:
+    while waiting:
+        part = waiting.pop()
         block = splits[start : start + len(part)]
         block.view(np.uint8)[:] = np.ascontiguousarray(part.splits).view(np.uint8)  # not field by field
         block["low"] += start
@@ -220,4 +231,4 @@ def concatenate(parts: Sequence[Nodes]) -> Nodes:
         roots.append(part.roots + start)
         start += len(part)
         listed += len(part.levels)
-    return Nodes(splits, np.concatenate([part.levels for part in parts]), np.concatenate(roots))
+    return Nodes(splits, levels, np.concatenate(roots))

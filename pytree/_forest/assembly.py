@@ -61,7 +61,7 @@ def grow_forest(
         design=design,
         settings=settings,
         ntree=len(seeds),
-        nodes=concatenate(parts) if parts else None,
+        nodes=concatenate(parts, consume=True) if parts else None,
         values=np.concatenate(values) if values else None,
         left_out=np.concatenate(left_out),
         draws=np.concatenate(draws) if draws else None,

@@ -9,12 +9,13 @@ from pytree._core.criteria cimport COUNT, SUMS, WEIGHT, Criterion, add_row, base
 from pytree._core.finder cimport Cut
 from pytree._core.grow cimport Grower, span_at, split_at, stats_at
 from pytree._core.memory cimport Buffer, address, hold
-from pytree._core.rows cimport Rows, Span, check_stop
-from pytree._core.sides cimport bring_forward, mark_by_key, mark_sides
+from pytree._core.rows cimport Rows, Span
+from pytree._core.sides cimport mark_by_key
 from pytree._core.split cimport FACTOR, HIGH, LEAF, LOW, NEITHER, NUMERIC, Split, leaf_at, side_of
 from pytree._core.table cimport Table
 from pytree._core.target cimport Target
 from pytree._forest.draws cimport below, draw_next
+from pytree._forest.left_out cimport route_left_out
 from pytree._forest.sampler cimport Sampler
 from pytree._forest.subsets cimport MOST_LEVELS_IN_FULL, room_for_subsets, try_random_subsets
 from pytree._split cimport Splitter
@@ -114,7 +115,10 @@ cdef class ForestGrower(Grower):
                     self.kept_values.reserve(self.splits.size * n_trees * 9 // 8)
                 root[tree] = self.kept_splits.size
                 self.keep(gained + tree * p)
-                self.route_left_out(root[tree], counts + tree * n, stop + tree * n)
+                route_left_out(
+                    self, <Split*>self.kept_splits.data, <int*>self.kept_levels.data, root[tree],
+                    counts + tree * n, stop + tree * n,
+                )
         nodes = Nodes(contents(self.kept_splits), self.kept_levels.array(), roots)
         return nodes, contents(self.kept_values), draws, stops, gains
 
@@ -169,36 +173,6 @@ cdef class ForestGrower(Grower):
                     split.threshold += listed
             split.child[LOW] += first
             split.child[HIGH] += first
-        return 0
-
-    cdef int route_left_out(self, int root, const int* counts, int* stops) except -1 nogil:
-        """Divide the rows that the kept tree did not draw, as the drawn ones were, in the same spans."""
-        cdef const Split* split
-        cdef Span* span
-        cdef int* rows = self.rows.rows
-        cdef int* own
-        cdef int i, node, count = 0
-        for i in range(self.rows.columns.n_rows):
-            rows[count] = i
-            count += counts[i] == 0
-        span_at(self, 0).end = count
-        for node in range(self.splits.size):
-            split, span = <Split*>self.kept_splits.data + root + node, span_at(self, node)
-            own, count = rows + span.start, span.end - span.start
-            if split.kind == LEAF:
-                for i in range(count):
-                    stops[own[i]] = root + node
-                continue
-            if count:
-                check_stop(self.rows.stop)
-                mark_sides(
-                    &self.rows.columns.column[split.column], split, <int*>self.kept_levels.data, own, count,
-                    self.rows.side,
-                )
-                count = bring_forward(own, count, self.rows.side, LOW, self.rows.scratch[0].rows)
-            low, high = span_at(self, split.child[LOW] - root), span_at(self, split.child[HIGH] - root)
-            low.start, high.end = span.start, span.end
-            low.end = high.start = span.start + count
         return 0
 
     cdef bint assess(self, int node) except -1 nogil:

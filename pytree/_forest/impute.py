@@ -13,9 +13,9 @@ from pytree._checks import flag, whole
 from pytree._forest.fit import formula_or_table, trace_interval
 from pytree._forest.proximity import leaves_of
 from pytree._forest.scores import Doubles
-from pytree._forest.selection import Trials
 from pytree._forest.settings import MOST_TREES
 from pytree._forest.sharing import Occupants
+from pytree._forest.trials import Trials
 from pytree._formula.reading import read_vector
 from pytree._frame.schema import Design
 from pytree._frame.tables import read_table

@@ -21,7 +21,7 @@ from pytree import (
     var_imp_plot,
 )
 from pytree._forest.diagnostics import classical_scaling
-from pytree._forest.selection import _search
+from pytree._forest.tuning import _search
 
 # From R's classCenter and cmdscale, on the matrix of `kernel`.
 CENTRES = [[5, 3.4, 1.5, 0.2], [5.8, 2.8, 4.2, 1.3], [6.5, 3, 5.6, 2]]
