@@ -30,6 +30,7 @@ class Learner:
     def __init__(self, data: Problem) -> None:
         self.train = data.train
         self.classify = isinstance(data.train["y"].dtype, pd.CategoricalDtype)
+        self.has_factors = not data.train.iloc[:, 1:].select_dtypes("category").empty
         columns = data.train.shape[1] - 1
         self.mtry = math.isqrt(columns) if self.classify else columns // 3
 
@@ -68,7 +69,7 @@ class Sklearn(Learner):
         return model.fit(self.matrix(self.train), as_target(self.train))
 
     def matrix(self, table: pd.DataFrame) -> Any:
-        if self.classify:
+        if self.has_factors:
             return as_matrix(table, scored_on=self.train)
         return table.iloc[:, 1:].to_numpy("float32")
 
