@@ -4,7 +4,7 @@ cimport numpy as cnp
 
 from pytree._core.memory cimport address, hold
 from pytree._core.rows cimport check_stop
-from pytree._core.sift cimport FEWEST_SIFTED, is_small, next_node, sift
+from pytree._core.sift cimport FEWEST_SIFTED, MOST_SIFTED, is_small, next_node, sift
 from pytree._core.split cimport FACTOR, LEAF, NEITHER, side_of
 
 import numpy as np
@@ -23,6 +23,7 @@ cdef enum:
     LANES = 16  # rows that go down together, so that their waits for memory overlap
     TILE_LANES = 8
     WIDEST_TILE = 256
+    CACHE_LINE = 64
     CHUNK = 4096  # rows that go through one tree before the next, while it is in the cache
 
 
@@ -81,10 +82,14 @@ cdef void descend(
             out[first + i] = lane_node[i]
 
 
-cdef void descend_tile(
-    const Paths* paths, const Feed* feeds, int root, const double* tile, Py_ssize_t pitch, int count, int* out
+cdef inline void descend_tile(
+    const Paths* paths, const Feed* feeds, int root, const double* tile, Py_ssize_t pitch, Py_ssize_t leap,
+    int count, int* out,
 ) noexcept nogil:
-    """As `descend`, in half the instructions, for the padded copy of the columns that `feeds` point into."""
+    """As `descend`, in half the instructions, for a padded copy of the columns that `feeds` give.
+
+    In the copy, columns are `pitch` apart and groups of rows `leap` apart.
+    """
     cdef const Split* splits = paths.splits
     cdef const Split* split
     cdef unsigned int lane_node[TILE_LANES]
@@ -110,7 +115,7 @@ cdef void descend_tile(
                 after += node - root
         for i in range(min(TILE_LANES, count - group * TILE_LANES)):
             out[group * TILE_LANES + i] = lane_node[i]
-        tile += TILE_LANES
+        tile += leap
 
 
 cdef void fill_tile(
@@ -124,6 +129,25 @@ cdef void fill_tile(
             tile[j * pitch + i] = value_at(source, j, first + i)
         for i in range(count, count + TILE_LANES):
             tile[j * pitch + i] = 0
+
+
+cdef void fill_groups(const Feed* source, int n_columns, int first, int count, double* tile) noexcept nogil:
+    """Copy rows so that each group has its columns together, and many trees read the copy in sequence."""
+    cdef Py_ssize_t i, j, leap = (n_columns + 1) * TILE_LANES
+    for j in range(-1, n_columns):
+        for i in range((count + TILE_LANES - 1) // TILE_LANES * TILE_LANES):
+            tile[i // TILE_LANES * leap + j * TILE_LANES + i % TILE_LANES] = value_at(
+                source, j, first + min(i, count - 1)
+            )
+
+
+cdef inline void warm(const void* data, Py_ssize_t size) noexcept nogil:
+    """Bring memory into the cache in order, which is far quicker than as it is asked for."""
+    cdef const volatile char* line = <const volatile char*>data
+    cdef char _
+    cdef Py_ssize_t i
+    for i in range(size // CACHE_LINE):
+        _ = line[i * CACHE_LINE]
 
 
 cdef class Router:
@@ -210,10 +234,13 @@ def _route_block(shared, block):
         slots = <int*>address(node_slots, np.int32, router.n_nodes)
     cdef list memory = []
     cdef Py_ssize_t p = router.n_columns, pitch = min(CHUNK, end - start) + TILE_LANES
+    cdef Py_ssize_t leap = (p + 1) * TILE_LANES
     steps = n_trees * (router.n_nodes // router.n_trees).bit_length()  # a copy of two values saves a step
     cdef bint tiled = p <= min(2 * steps, WIDEST_TILE) and end - start >= TILE_LANES
     cdef bint sifts = tiled and not router.paths.surrogate_start
-    cdef double* tile = <double*>hold(memory, tiled * (p + 1) * pitch * sizeof(double)) + pitch
+    cdef bint grouped = sifts and n_trees > 1 and router.n_nodes // router.n_trees > 4 * MOST_SIFTED
+    cdef double* tile = <double*>hold(memory, tiled * (p + 1) * pitch * sizeof(double))
+    tile += TILE_LANES if grouped else pitch
     cdef Feed* feeds = <Feed*>hold(memory, tiled * (p + 1) * sizeof(Feed)) + 1
     flag = stop_flag()
     cdef const char* stop = flag
@@ -221,17 +248,25 @@ def _route_block(shared, block):
         for part in range((end - start + CHUNK - 1) // CHUNK):
             first = start + part * CHUNK
             count = min(CHUNK, end - first)
-            if tiled:
+            if grouped:
+                fill_groups(router.feeds, p, first, count, tile)
+            elif tiled:
                 fill_tile(router.feeds, p, first, count, tile, pitch, feeds)
             for tree in range(n_trees):
                 check_stop(stop)
                 out = stops + tree * n + first if stops else &chunk[0]
                 root = router.roots[first_tree + tree * step]
                 last = router.end_of(first_tree + tree * step)
-                if sifts and count >= FEWEST_SIFTED and is_small(router.paths.splits, root, last):
+                if grouped:
+                    if last - root < 16 * count:
+                        warm(router.paths.splits + root, (last - root) * sizeof(Split))
+                        if values:
+                            warm(values + root, (last - root) * sizeof(double))
+                    descend_tile(&router.paths, NULL, root, tile, TILE_LANES, leap, count, out)
+                elif sifts and count >= FEWEST_SIFTED and is_small(router.paths.splits, root, last):
                     sift(router.paths.splits, router.paths.levels, root, last, tile, pitch, count, out)
                 elif tiled:
-                    descend_tile(&router.paths, feeds, root, tile, pitch, count, out)
+                    descend_tile(&router.paths, feeds, root, tile, pitch, TILE_LANES, count, out)
                 else:
                     descend(&router.paths, router.feeds, root, NULL, first, count, out)
                 if totals and values and width == 1:  # the usual sum, in a loop that is vectorised

@@ -176,3 +176,15 @@ def test_a_call_takes_two_draws_from_the_shared_stream(iris):
 def test_a_node_takes_under_half_of_scikit_learns_72_bytes(make_table):
     fit = random_forest("y ~ smooth + skewed + count", make_table(1000), ntree=100)
     assert len(pickle.dumps(fit)) <= 36 * len(fit.nodes)
+
+
+@pytest.mark.parametrize("rows", [1, 9, 1001])
+def test_rows_predict_the_same_alone_and_together(make_table, rows):
+    table = make_table(1001, missing=0.1)
+    fit = random_forest("y ~ .", table, ntree=5, na_action="pass", seed=1)
+    found = fit.predict(table[:rows], predict_all=True)
+    np.testing.assert_allclose(found.individual.mean(axis=1), found.predicted)
+    for row in {0, rows // 2, rows - 1}:
+        assert fit.predict(table.iloc[[row]]).iloc[0] == found.predicted.iloc[row]
+    out_of_bag = fit.predict(predict_all=True).individual.mean(axis=1)
+    np.testing.assert_allclose(out_of_bag, fit.predicted)
