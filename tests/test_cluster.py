@@ -38,7 +38,7 @@ CALLS = {
 
 @pytest.fixture(scope="module")
 def client():
-    # Without a dashboard the scheduler still serves its status, by default on every interface.
+    # Without a dashboard the scheduler still serves its status, by default on a fixed port.
     status = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     addresses = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": status}
     with LocalCluster(n_workers=2, threads_per_worker=1, **addresses) as cluster, Client(cluster) as client:

@@ -200,6 +200,7 @@ def _dec_tree(model: DecTree) -> None:
     _within(figures.ending, 0, len(ENDINGS), "ending")
     _within(figures.value if model.ncaty else None, 0, model.n + 1, "value")
     _require(np.isfinite(figures.value).all(), "value")
+    _require(not model.ncaty or np.array_equal(figures.value.sum(axis=1), figures.rows), "value")
     _require(np.array_equal(figures.ending > 0, model.nodes.is_leaf), "ending")
     inner = model.nodes.splits[~model.nodes.is_leaf]
     on_factor = np.array(_level_counts(model.schema), np.intp)[inner["column"]] > 0
@@ -286,6 +287,7 @@ def _gbm(model: Gbm) -> None:
     _require(((inner["fallback"] == THIRD) & (inner["high"] == inner["low"] + 1)).all(), "a fallback")
     _shaped(trees, (len(trees.nodes),), "steps", "gains", "weights")
     _shaped(model, (n_classes, rows), "fits")
+    _require(not np.isnan(model.fits).any(), "fits")
     _shaped(model, (n_columns, 2), "ranges")
     _shaped(model, (rows,), "groups")
     _within(model.groups, 0, rows, "groups")
