@@ -75,6 +75,10 @@ class _Estimator(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    @property
+    def _jobs(self) -> int:
+        return 1 if self.n_jobs is None else self.n_jobs  # to the learners, None means every core
+
     def _table(self, X: Any, reset: bool = False) -> Any:
         if not reset:
             check_is_fitted(self)
@@ -138,10 +142,10 @@ class _SingleTree(_Estimator):
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The position in ``model_.frame`` of the node at which each row stops."""
         table = self._table(X)
-        return self.model_.locate(table, self.n_jobs)[1].astype(np.intp)
+        return self.model_.locate(table, self._jobs)[1].astype(np.intp)
 
     def _predict(self, table: Any, probabilities: bool) -> NDArray[Any]:
-        stops, model = self.model_.locate(table, self.n_jobs)[1], self.model_
+        stops, model = self.model_.locate(table, self._jobs)[1], self.model_
         return (model.probabilities if probabilities else model.values).take(stops, axis=0)
 
 
@@ -155,8 +159,8 @@ class _Tree(_SingleTree):
     def _learn(self, X: Any, y: Any, weights: Any) -> Any:
         control = tree_control(None, self.mincut, self.minsize, self.mindev)
         split = choice("split", getattr(self, "split", "deviance"), tree_fit.SPLITS)
-        design = matrix_design(X, y, weights, argument="X", n_jobs=self.n_jobs)
-        return tree_fit.fit_design(design, self._call(), control, split, self.n_jobs)
+        design = matrix_design(X, y, weights, argument="X", n_jobs=self._jobs)
+        return tree_fit.fit_design(design, self._call(), control, split, self._jobs)
 
     def _gains(self) -> Doubles:
         nodes, risks = self.model_.nodes, self.model_.risks
@@ -205,7 +209,7 @@ class _Rpart(_SingleTree):
     n_jobs: int | None = 1
 
     def _learn(self, X: Any, y: Any, weights: Any) -> Any:
-        settings = self.get_params()
+        settings = self.get_params() | {"n_jobs": self._jobs}
         n_jobs, cost, parms, method = (
             settings.pop(name, None) for name in ("n_jobs", "cost", "parms", "method")
         )
@@ -255,7 +259,7 @@ class RpartClassifier(_Classifier, _Rpart):
     def _predict(self, table: Any, probabilities: bool) -> NDArray[Any]:
         if not probabilities:
             return super()._predict(table, False)
-        return _owned(self.model_.predict(table, "prob", n_jobs=self.n_jobs))
+        return _owned(self.model_.predict(table, "prob", n_jobs=self._jobs))
 
 
 class _Ensemble(_Estimator):
@@ -265,7 +269,7 @@ class _Ensemble(_Estimator):
         """The learner's arguments. A whole `random_state` is its `seed`, and any other draws one."""
         if isinstance(y, pd.Categorical) and len(y.categories) < 2:
             raise ValueError(f"y has only one class, and {type(self).__name__} needs two or more")
-        arguments = self.get_params()
+        arguments = self.get_params() | {"n_jobs": self._jobs}
         seed = arguments.pop("random_state")
         generator = check_random_state(seed)
         usable = isinstance(seed, numbers.Integral) and int(seed) < 2**31
@@ -291,7 +295,7 @@ class _Forest(_Ensemble):
         return self.model_.gains
 
     def _predict(self, table: Any, probabilities: bool) -> NDArray[Any]:
-        return _owned(self.model_.predict(table, "prob" if probabilities else "response", n_jobs=self.n_jobs))
+        return _owned(self.model_.predict(table, "prob" if probabilities else "response", n_jobs=self._jobs))
 
 
 @_parameters
@@ -364,7 +368,7 @@ class GbmRegressor(_Regressor, _Gbm):
         return self._boost(X, y, weights, self.distribution)
 
     def _predict(self, table: Any, probabilities: bool) -> NDArray[Any]:
-        return _owned(self.model_.predict(table, type="response", n_jobs=self.n_jobs))
+        return _owned(self.model_.predict(table, type="response", n_jobs=self._jobs))
 
 
 @_parameters
@@ -387,7 +391,7 @@ class GbmClassifier(_Classifier, _Gbm):
         return self._boost(X, y, weights, name)
 
     def _predict(self, table: Any, probabilities: bool) -> NDArray[Any]:
-        shares = _owned(self.model_.predict(table, type="response", n_jobs=self.n_jobs))
+        shares = _owned(self.model_.predict(table, type="response", n_jobs=self._jobs))
         if shares.ndim == 1:
             return np.column_stack([1 - shares, shares]) if probabilities else (shares > 0.5).view(np.int8)
         return shares if probabilities else shares.argmax(axis=1)
