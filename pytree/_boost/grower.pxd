@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint8_t
 
-from pytree._boost.rounding cimport Choice, Levels, Sums
+from pytree._boost.rounding cimport Choice, Levels, Node, Sums
 from pytree._boost.sweep cimport Sweep
 from pytree._core.grow cimport Grower, stats_at
 from pytree._core.histogram cimport Pair
@@ -52,6 +52,8 @@ cdef class BoostGrower(Grower):
     cdef int weigh(self, int node) except -1 nogil
     cdef bint precedes(self, int node, int other) noexcept nogil
     cdef int choose_as_r(self, int node, Choice* best) except -1 nogil
+    cdef int scan_ordered(self, const Node* node, Pair* histograms, Choice* best) except -1 nogil
+    cdef double ceiling(self, int node, int column) noexcept nogil
     cdef int choose_first(self, int node, Choice* best) except -1 nogil
 
 

@@ -2,11 +2,12 @@
 
 cimport cython
 from libc.limits cimport INT_MAX
-from libc.math cimport fabs
+from libc.math cimport NAN, fabs
 from libc.string cimport memcpy, memmove, memset
 
-from pytree._boost.rounding cimport Node, scan_levels, scan_values
+from pytree._boost.rounding cimport scan_levels, scan_values
 from pytree._boost.sweep cimport MOST_SWEEPS, mark_of, plan_sweep, sweep_rows
+from pytree._core.columns cimport BINS, Column
 from pytree._core.criteria cimport SUMS, WEIGHT, weight_of
 from pytree._core.finder cimport Cut
 from pytree._core.grow cimport midpoint, span_at, split_at
@@ -56,6 +57,7 @@ cdef class BoostGrower(Grower):
             self.marks = <uint8_t*>hold(memory, rows.columns.n_rows)
             splitter.marks = <char*>self.marks
         n_levels = rows.columns.n_levels
+        self.sweep.sides = <uint8_t*>hold(memory, max(BINS, *n_levels) + 1)
         self.ordered, self.n_ordered = <int*>hold(memory, len(n_levels) * sizeof(int)), n_levels.count(0)
         for at, column in enumerate(np.argsort(np.array(n_levels) > 0, kind="stable").tolist()):
             self.ordered[<int>at] = column
@@ -296,33 +298,62 @@ cdef class BoostGrower(Grower):
         return count
 
     cdef int choose_as_r(self, int node, Choice* best) except -1 nogil:
-        """As `choose_first`, by R's scan of each factor and of the ordered columns that could win."""
+        """As `choose_first`, by R's scan of the columns that could win."""
         cdef Node scanned = Node(
             self.splitter.criterion, self.splitter.amounts, self.rows.rows + span_at(self, node).start,
             size_of(self, node), self.fewest, facts_at(self, node).sums,
         )
-        cdef const int* columns = self.ordered
-        cdef const int* rows
-        cdef int i, column, present, n_listed = 0, count = self.n_ordered
+        cdef const Column* column
+        cdef int i, number, n_listed = 0
+        self.scan_ordered(&scanned, self.cells(node), best)
+        # Rounding can reorder levels, and so change which prefixes have enough rows. Only a bound is safe.
         for i in range(self.n_ordered, self.rows.columns.n_columns):
-            column = self.ordered[i]
-            if scan_levels(&scanned, &self.rows.columns.column[column], column, &self.tally, best):
-                n_listed = list_prefix(self, self.rows.columns.column[column].n_levels, best.prefix)
-        self.splitter.floor = max(self.splitter.floor, best.gain - self.splitter.tolerance)
-        if self.screens and count:
-            self.splitter.search(self.ordered, count, self.cells(node))
-            if max(self.splitter.floor, self.splitter.most) > self.splitter.tolerance:  # else all is rounding
-                columns, count = self.splitter.best, self.splitter.n_best
-        for i in range(count):
-            column = columns[i]
-            present = self.splitter.sorted_rows(column, &rows)
-            scan_values(
-                &scanned, &self.rows.columns.column[column], column, rows, present,
-                self.splitter.signs[column] if self.splitter.signs else 0, best,
-            )
+            number = self.ordered[i]
+            column = &self.rows.columns.column[number]
+            if self.screens and self.cells(node) and column.exact:
+                if self.ceiling(node, number) < max(self.splitter.floor, best.gain - self.splitter.tolerance):
+                    continue
+            if scan_levels(&scanned, column, number, &self.tally, best):
+                n_listed = list_prefix(self, column.n_levels, best.prefix)
         if best.gain < self.splitter.floor:
             best.column = -1
         return n_listed
+
+    cdef int scan_ordered(self, const Node* node, Pair* histograms, Choice* best) except -1 nogil:
+        cdef const int* columns = self.ordered
+        cdef const int* rows
+        cdef const Cut* cut
+        cdef int i, number, present, count = self.n_ordered
+        cdef bint screened = self.screens and count
+        if screened:
+            self.splitter.search(self.ordered, count, histograms)
+            screened = max(self.splitter.floor, self.splitter.most) > self.splitter.tolerance  # or all is noise
+        if screened:
+            columns, count = self.splitter.best, self.splitter.n_best
+        for i in range(count):
+            number = columns[i]
+            cut, present = &self.splitter.cuts[number], self.splitter.sorted_rows(number, &rows)
+            scan_values(
+                node, &self.rows.columns.column[number], number, rows, present,
+                self.splitter.signs[number] if self.splitter.signs else 0,
+                cut.lower if screened and not cut.tied else NAN, best,
+            )
+        return 0
+
+    cdef double ceiling(self, int node, int column) noexcept nogil:
+        """What the node would gain if each of a factor's levels had a child to itself."""
+        cdef Py_ssize_t stride = self.splitter.packed.stride
+        cdef const Pair* cell = self.cells(node) + stride * BINS * column
+        cdef Sums sums = facts_at(self, node).sums
+        cdef double gain = 0, weight, excess
+        cdef int _
+        for _ in range(self.rows.columns.column[column].n_bins + 1):
+            weight = cell[0].second + cell[1].second
+            excess = cell[0].first + cell[1].first - weight * sums.total / sums.weight
+            if weight > 0:
+                gain += excess * excess / weight
+            cell += stride
+        return gain
 
 
 cdef void sweep_pass(void* context, int part, int member) noexcept nogil:

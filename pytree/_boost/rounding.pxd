@@ -63,14 +63,26 @@ cdef inline bint improve(Choice* best, int column, Sums left, Sums right, Sums m
 
 
 cdef inline void scan_values(
-    const Node* node, const Column* column, int number, const int* rows, int present, int sign, Choice* best
+    const Node* node, const Column* column, int number, const int* rows, int present, int sign, double only,
+    Choice* best,
 ) noexcept nogil:
-    """Try each cut of an ordered column. `rows` are sorted, and the first `present` have a value."""
+    """Try each cut of an ordered column, or unless it is NaN the one just above the value `only`.
+
+    `rows` are sorted, and the first `present` have a value.
+    """
     cdef Sums left = Sums(0, 0), missing = Sums(0, 0), right = node.sums
-    cdef int i
+    cdef int i, middle, first = 0, end = present - node.fewest
+    while first + 1 < end and only == only:  # find the last row with that value
+        middle = (first + end) >> 1
+        if column.values[rows[middle]] <= only:
+            first = middle
+        else:
+            end = middle
     for i in range(present, node.count):
         shift(&right, &missing, weight_of(node.criterion, rows[i]), node.amounts[rows[i]])
-    for i in range(present - node.fewest):
+    for i in range(first):
+        shift(&right, &left, weight_of(node.criterion, rows[i]), node.amounts[rows[i]])
+    for i in range(first, end):
         shift(&right, &left, weight_of(node.criterion, rows[i]), node.amounts[rows[i]])
         if i + 1 < node.fewest or not differ(column, rows[i], rows[i + 1]):
             continue

@@ -5,10 +5,10 @@
 # marks then serve the splitter, the partition of the bag and the update of the fit alike.
 
 from libc.stdint cimport uint8_t
-from libc.string cimport memchr
+from libc.string cimport memchr, memset
 
 from pytree._core.columns cimport BINS, Column
-from pytree._core.split cimport FACTOR, LOW, Split, side_of
+from pytree._core.split cimport HIGH, LOW, NEITHER, Split, side_of
 
 
 cdef enum:
@@ -21,7 +21,7 @@ cdef struct Sweep:
     const int* levels
     int node, first_child
     uint8_t last_low  # the last bin that may hold a number which goes low
-    uint8_t sides[BINS]  # of each bin, for a factor
+    uint8_t* sides  # for a factor, of each level and then of a missing value
 
 
 cdef inline uint8_t mark_of(int node) noexcept nogil:
@@ -32,11 +32,12 @@ cdef inline uint8_t mark_of(int node) noexcept nogil:
 cdef inline void plan_sweep(Sweep* sweep) noexcept nogil:
     cdef const Column* column = sweep.column
     cdef int b = 0, step = BINS // 2
-    if sweep.split.kind == FACTOR:
-        for b in range(column.n_bins + 1):
-            sweep.sides[b] = DOUBTFUL
-            if not column.mixed[b]:
-                sweep.sides[b] = side_of(sweep.split, sweep.levels, column.knots[b])
+    cdef const int* listed = sweep.levels + <Py_ssize_t>sweep.split.threshold if column.n_levels else NULL
+    if listed:
+        memset(sweep.sides, HIGH, column.n_levels)
+        sweep.sides[column.n_levels] = NEITHER
+        for b in range(1, listed[0] + 1):
+            sweep.sides[listed[b] >> 1] = LOW
         return
     while step:
         b += step * (column.knots[b + step] < sweep.split.threshold)
@@ -49,13 +50,18 @@ cdef inline void sweep_rows(
 ) noexcept nogil:
     """Move the node's rows in a range to its children, and write their `sides`."""
     cdef const uint8_t* bins = sweep.column.bins
-    cdef const uint8_t* by_bin = &sweep.sides[0]
+    cdef const uint8_t* by_level = sweep.sides
+    cdef const double* values = sweep.column.values
+    cdef double n_levels = sweep.column.n_levels
     cdef uint8_t own = mark_of(sweep.node), to_low = 2 * (sweep.first_child - sweep.node)
     cdef uint8_t missing = sweep.column.n_bins, last_low = sweep.last_low, beside, b, side, here
     cdef Py_ssize_t i
-    if sweep.split.kind == FACTOR:
+    if n_levels >= BINS:
         for i in range(start, end):
-            sides[i] = by_bin[bins[i]]
+            sides[i] = by_level[<int>(values[i] if values[i] < n_levels else n_levels)]
+    elif n_levels:  # its bins are its levels
+        for i in range(start, end):
+            sides[i] = by_level[bins[i]]
     else:
         beside = DOUBTFUL if sweep.column.mixed[last_low] else LOW
         for i in range(start, end):
@@ -69,6 +75,6 @@ cdef inline void sweep_rows(
     cdef uint8_t* left = <uint8_t*>memchr(sides + start, DOUBTFUL, end - start)
     while left:
         i = left - sides
-        sides[i] = side_of(sweep.split, sweep.levels, sweep.column.values[i])
+        sides[i] = side_of(sweep.split, sweep.levels, values[i])
         marks[i] -= 2 * (DOUBTFUL - sides[i])
         left = <uint8_t*>memchr(left, DOUBTFUL, end - i)

@@ -41,7 +41,7 @@ _LOSSES: dict[str, Any] = {
     "pairwise": Pairwise,
 }
 _CELLS_IN_A_BATCH = 50_000_000  # between two reports of progress
-_CELLS_WORTH_A_TEAM = 20_000
+_CELLS_WORTH_A_TEAM = 50_000
 
 
 @dataclass(frozen=True)
