@@ -1,7 +1,8 @@
 """Compare `gbm` with R's on random problems: ``python tools/compare_gbm.py --count 300``.
 
 The problems avoid what docs/gbm.md lists as R's faults. R runs its folds on one core, which changes only
-the main fit, so that is compared without cross-validation.
+the main fit, so that is compared without cross-validation. A problem of over 10,000 rows may differ after
+two cuts tie.
 """
 
 from __future__ import annotations
@@ -71,10 +72,11 @@ def make(seed: int) -> Problem:
         data["x9"], problem.newdata["x9"] = rng.random(len(data)), rng.random(len(problem.newdata))
     predictors = list(data.columns[1:])
     if name in ("bernoulli", "adaboost", "huberized"):
-        data["y"] = (data["y"] > 10.5).astype(float)
+        data["y"] = (data["y"] > data["y"].mean()).astype(float)
     elif name == "poisson":
-        data["y"] = rng.poisson(np.exp(np.clip((data["y"] - 10) / 3, -4, 4))).astype(float)
-    data["w"] = np.where(rng.random(len(data)) < rng.choice([0, 0, 0.1]), 0, rng.uniform(0.2, 3, len(data)))
+        data["y"] = rng.poisson(np.exp(np.clip((data["y"] - data["y"].mean()) / 3, -4, 4))).astype(float)
+    weightless = rng.choice([0, 0, 0.1]) * (name not in ("coxph", "multinomial"))
+    data["w"] = np.where(rng.random(len(data)) < weightless, 0, rng.uniform(0.2, 3, len(data)))
     data["o"], data["event"] = rng.normal(0, 0.3, len(data)), (rng.random(len(data)) < 0.7).astype(float)
     offset = rng.random() < 0.25 and name not in ("huberized", "coxph", "multinomial")
     weighted = rng.random() < 0.35 and name != "quantile"
