@@ -169,6 +169,7 @@ class Design:
 
     def model_frame(self) -> pd.DataFrame:
         """R's model frame: the response, the predictors, the offset and the weights."""
+        with_predictors(self, "reading a predictor by name")
         named: list[tuple[str, Any]] = []
         if self.schema.response and self.response is not None:
             named += frame_columns(self.schema.response, self.response)

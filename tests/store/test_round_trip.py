@@ -87,6 +87,7 @@ def test_every_copy_prints_and_predicts_as_before(name, reloaded):
     [
         ("tree", lambda fit: pt.cv_tree(fit, seed=1).dev),
         ("tree", lambda fit: fit.explain()),
+        ("tree", lambda fit: pt.tile_tree(fit, "Price")),
         ("rpart", lambda fit: pt.xpred_rpart(fit, seed=1)),
         ("dec_tree", lambda fit: fit.model_frame()),
         ("forest-strata", lambda fit: pt.grow(fit, 2, seed=1).votes),
