@@ -144,10 +144,19 @@ def helpers(team: Servable) -> Iterator[None]:
     with ThreadPoolExecutor(team.size - 1, "pytree") as pool:
         try:
             for member in range(1, team.size):
-                pool.submit(team.serve, member)
+                _submit(pool, team.serve, member)
             yield
         finally:
             team.dismiss()
+
+
+def _submit(pool: ThreadPoolExecutor, task: Callable[..., Result], *arguments: object) -> Future[Result]:
+    try:
+        return pool.submit(task, *arguments)
+    except RuntimeError as error:
+        if "start new thread" not in str(error):
+            raise
+        raise MemoryError("the system cannot start another thread; free memory, or lower n_jobs") from error
 
 
 def _in_turn(task: Callable[[Any, Any], Result], shared: object, items: Sequence[Any]) -> Any:
@@ -176,7 +185,7 @@ def _on_threads(
         while True:
             # A short queue bounds the memory that finished results hold.
             pending.extend(
-                pool.submit(task, shared, item) for item in islice(waiting, 4 * threads - len(pending))
+                _submit(pool, task, shared, item) for item in islice(waiting, 4 * threads - len(pending))
             )
             if not pending:
                 return

@@ -18,8 +18,6 @@ from pytree._frame.model_frame import NaAction, caller_scope, formula_design, ma
 from pytree._frame.schema import Design
 from pytree._model import describe_call
 
-_WIDEST_SPAN = 1e130
-
 
 def dec_tree(
     y: Any,
@@ -216,12 +214,6 @@ def _read(
                     f"dec_tree cannot keep rows with a missing {variable.name!r}; "
                     "use na_action='omit', or a function that fills the gaps, such as na_roughfix"
                 )
-    span = float(design.response.max()) - float(design.response.min())
-    if span and not 1 / _WIDEST_SPAN <= span <= _WIDEST_SPAN:
-        raise ValueError(
-            f"the response {design.schema.response.name!r} spans {span:.3g}, so doubles cannot hold its "
-            "squares; rescale it"
-        )
     return design.drop_unused_levels()
 
 

@@ -16,6 +16,12 @@ ROWS = 2**31 - 1
 CLASSES = 10_000
 # A response with more classes than this is an identifier if most of them are single rows.
 IDENTIFIER_CLASSES = 1_000
+# Gains multiply the cube of a sum of weights by the square of a response, and must fit in a double.
+# The inverse of each is a limit too.
+RESPONSE_SIZE = 1e100
+LARGEST_WEIGHT = 1e25
+# A weight this many times lighter than another loses most of its digits in their sum.
+WEIGHT_RATIO = 1e12
 
 
 def check(what: str, size: float, limit: int, remedy: str = "") -> None:

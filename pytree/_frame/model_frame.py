@@ -204,8 +204,8 @@ class _Parts:
         removed = {name: values if rows is None else values[rows] for name, values in self.removed.items()}
         design = apply_na_action(design, na_action, removed)
         screening.screen_response(design)
-        if design.weights is None:
-            return design
-        if not checked_weights("weights", Vector(design.weights), design.index).any():
+        weights = design.weights
+        if weights is not None and not checked_weights("weights", Vector(weights), design.index).any():
             raise ValueError("all the weights are 0, which leaves no rows to fit")
+        screening.screen_scale(design)
         return design

@@ -118,6 +118,36 @@ def screen_response(design: Design) -> None:
         _refuse_infinite(design.offset_name, design.offset, design)
 
 
+def screen_scale(design: Design) -> None:
+    """Refuse values whose sums would overflow or vanish, and so choose the wrong splits."""
+    response, values, weights = design.schema.response, design.response, design.weights
+    if weights is not None:
+        _check_scale("the largest of the weights", weights.max(), limits.LARGEST_WEIGHT, "the weights")
+    if response is None or values is None:
+        return
+    if not response.is_factor:
+        low, high = float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
+        for aspect, size in ("size", max(-low, high)), ("range", high - low):
+            what = f"the {aspect} of the response {response.name!r}"
+            _check_scale(what, size, limits.RESPONSE_SIZE, "the response")
+    if weights is not None and (light := weights * limits.WEIGHT_RATIO < weights.max()).any():
+        # Light rows are harmless, unless they alone can decide the splits.
+        heavy = values[~light]
+        if (heavy == heavy[0]).all() and (values[light & (weights > 0)] != heavy[0]).any():
+            raise ValueError(
+                "the heaviest rows all have the same response, and the other weights are over "
+                f"{limits.WEIGHT_RATIO:g} times smaller, so sums lose them; bring the weights closer together"
+            )
+
+
+def _check_scale(what: str, size: float, limit: float, culprit: str) -> None:
+    if size > limit or 0 < size < 1 / limit:
+        raise ValueError(
+            f"{what} is {size:.3g}, which is too {'large' if size > 1 else 'small'} for sums of squares "
+            f"(the limits are {1 / limit:g} and {limit:g}); rescale {culprit}"
+        )
+
+
 def _refuse_infinite(name: str, values: NDArray[np.float64], design: Design) -> None:
     if np.isfinite(values).all():
         return

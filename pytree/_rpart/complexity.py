@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -64,10 +65,16 @@ def tabulate(nodes: Nodes, risks: Doubles, complexity: Doubles, penalty: float) 
     return table, merged
 
 
+def _unit(size: float) -> float:
+    """A power of two near `size`. Dividing by it rounds nothing, and keeps squares of risks in range."""
+    return math.ldexp(1, math.frexp(size)[1] - 1)
+
+
 def between(penalties: Doubles, first: float) -> Doubles:
     """A penalty typical of each row: `first`, then the geometric mean with the row above, if it has one."""
-    typical = np.empty(len(penalties))
-    typical[0], typical[1:] = first, np.sqrt(np.maximum(penalties[1:] * penalties[:-1], 0))
+    typical, unit = np.empty(len(penalties)), _unit(penalties[0])
+    scaled = penalties / unit
+    typical[0], typical[1:] = first, np.sqrt(np.maximum(scaled[1:] * scaled[:-1], 0)) * unit
     usable = np.count_nonzero(penalties[1:] >= 0)
     typical[usable + 1 :] = typical[usable]
     return typical
@@ -77,12 +84,13 @@ def held_out_errors(job: Job, folds: Iterable[Fold | None], penalties: Doubles) 
     """The held-out loss and its standard error, in units of risk, for each row of the table."""
     scorer, weights = Scorer(job.outcome), job.outcome.weights
     rising = -between(penalties, 10 * penalties[0])
+    weight = job.columns.n_rows if weights is None else weights.sum()
+    unit = _unit(job.root_risk / weight)
     sums = np.zeros((len(penalties), 2))
     for fold in map(require_fold, folds):
         opens = np.searchsorted(rising * fold.share, -fold.complexity, "right")
         values = fold.statistics[:, VALUE]
-        sums += scorer.held_out_losses(fold.rows, fold.stops, fold.parent, values, opens, len(sums))
-    weight = job.columns.n_rows if weights is None else weights.sum()
+        sums += scorer.held_out_losses(fold.rows, fold.stops, fold.parent, values, opens, len(sums), unit)
     with np.errstate(invalid="ignore"):  # a rate of 0 has an infinite loss on a row with events
         sums[:, 1] = np.sqrt(np.maximum(sums[:, 1] - sums[:, 0] * sums[:, 0] / weight, 0))
-    return sums
+    return sums * unit

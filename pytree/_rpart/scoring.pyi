@@ -19,4 +19,5 @@ class Scorer:
         values: NDArray[np.float64],
         opens: NDArray[np.intp],
         size: int,
+        unit: float,
     ) -> NDArray[np.float64]: ...

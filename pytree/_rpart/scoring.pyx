@@ -158,9 +158,9 @@ cdef class Scorer:
 
     def held_out_losses(
         self, const int[::1] rows, const int[::1] stops, const int[::1] parent, const double[:] values,
-        const Py_ssize_t[::1] opens, int size,
+        const Py_ssize_t[::1] opens, int size, double unit,
     ):
-        """Σ w·e and Σ w·e² of `rows` for each of `size` nested trees, as trees by 2.
+        """Σ w·e and Σ w·e² of `rows` for each of `size` nested trees, as trees by 2, with e in `unit`s.
 
         A node is split in the trees from `opens[node]` on, and `stops` are the rows' nodes in the largest.
         """
@@ -174,7 +174,7 @@ cdef class Scorer:
                 while end and w:
                     start = opens[parent[node]] if node else 0
                     if start < end:
-                        add_to_range(sums, size, start, end, w, self.loss(rows[i], values[node]))
+                        add_to_range(sums, size, start, end, w, self.loss(rows[i], values[node]) / unit)
                     node, end = parent[node], start
             for i in range(4, 4 * size):
                 sums[i] += sums[2 * (i >> 2) + (i & 1)]

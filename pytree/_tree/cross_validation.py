@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from pytree._checks import choice, flag, whole
 from pytree._core.columns import Columns
+from pytree._formula.limits import ROWS
 from pytree._frame.rows import Origin
 from pytree._frame.schema import Design
 from pytree._model import rank_columns
@@ -153,7 +154,8 @@ def _snake_case(name: Any) -> Any:
 def _fold_labels(design: Design, rand: Any, K: int, seed: int | None) -> NDArray[np.intp]:
     """Each row's fold, numbered in order of first appearance."""
     if rand is None:
-        return pd.factorize(stream_for(seed).sample(whole("K", K, low=2), design.n_rows, replace=True))[0]
+        count = whole("K", K, 2, ROWS)
+        return pd.factorize(stream_for(seed).sample(count, design.n_rows, replace=True))[0]
     if isinstance(rand, Real) or callable(rand):
         meant = "a way to prune, pass FUN=" if callable(rand) else f"a number of folds, pass K={rand}"
         raise TypeError(f"rand takes a fold label for each row; for {meant}")

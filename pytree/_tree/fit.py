@@ -127,8 +127,6 @@ def fit_design(
 
     with Progress("tree", 2, progress) as bar:
         columns, grown = run_task(rank_and_grow, work=design.n_rows * len(design.columns), progress=bar)
-    if not math.isfinite(grown.deviance[0]):
-        raise ValueError("the deviance is too large for a float; scale the response or the weights down")
     warn_of_approximation(schema, grown.approximated)
     if len(grown.nodes) == 1:
         reason = _why_no_split(columns, schema, outcome, grown, control, split, n_jobs)
@@ -260,9 +258,6 @@ def _why_no_split(
         remedy = "lower minsize" if outcome.weights is None else "lower minsize or scale the weights up"
         return f"{count}, and minsize={control.minsize} are needed to split; {remedy}"
     if root.deviance[0] == 0:
-        fitted = outcome.response if outcome.weights is None else outcome.response[outcome.weights > 0]
-        if fitted.min() < fitted.max():
-            return "the response varies too little to square in a float; scale it up"
         return "the response is the same in every row"
     stump = replace(control, minsize=weight, mindev=0)
     if len(grow(columns, schema, outcome, stump, split, n_jobs).nodes) > 1:

@@ -58,7 +58,6 @@ def test_bad_arguments_are_named(seats, formula, arguments, message):
         ("Sales ~ US", {"mincut": 150}, "mincut=150"),
         ("I(0 * Sales) ~ Price", {}, "same in every row"),
         ("Sales ~ I(0 * Price)", {}, "no split of any predictor"),
-        ("I(Sales * 1e-200) ~ Price", {}, "scale it up"),
         ("Sales ~ 1", {}, "no predictors"),
     ],
 )
