@@ -2,6 +2,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from pytree._core.grow import Grower
 from pytree._core.nodes import Nodes
@@ -11,6 +12,7 @@ from pytree._forest.sampler import Sampler
 
 class NoSplit(Exception): ...
 
+@disjoint_base
 class ForestGrower(Grower):
     def __init__(
         self,

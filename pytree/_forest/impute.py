@@ -13,7 +13,7 @@ from pytree._checks import flag, whole
 from pytree._forest.fit import formula_or_table, trace_interval
 from pytree._forest.proximity import leaves_of
 from pytree._forest.scores import Doubles
-from pytree._forest.settings import MOST_TREES
+from pytree._forest.settings import MOST_ROUNDS, MOST_TREES
 from pytree._forest.sharing import Occupants
 from pytree._forest.trials import Trials
 from pytree._formula.reading import read_vector
@@ -131,7 +131,7 @@ def rf_impute(
     0
     """
     x, y = formula_or_table("rf_impute", x, y, formula, data)
-    rounds, ntree = whole("iter", iter, 1), whole("ntree", ntree, 1, MOST_TREES)
+    rounds, ntree = whole("iter", iter, 1, MOST_ROUNDS), whole("ntree", ntree, 1, MOST_TREES)
     trace = ntree if do_trace is None else trace_interval(do_trace)
     if fixed := kwargs.keys() & {"na_action", "proximity", "keep_forest"}:
         raise TypeError(f"rf_impute() has no argument {min(fixed)!r}, since it sets that itself")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pytree._checks import flag, whole
+from pytree._checks import flag, warn, whole
 from pytree._core.nodes import concatenate
 from pytree._forest.assembly import grow_forest, with_results
 from pytree._forest.growth import tree_seeds
@@ -63,6 +63,11 @@ def combine(*fits: Forest, n_jobs: int | None = None) -> Forest:
     if not all(fit.left_out is not None and _same_rows(first.design, fit.design) for fit in fits):
         if settings.corr_bias:
             raise ValueError("corr_bias needs forests on the same rows; fit these with corr_bias=False")
+        if not all(fit.design.columns for fit in fits):
+            warn(
+                "a forest that was saved without its rows cannot be scored again, so the result has no "
+                "out-of-bag results; save it with keep_data=True"
+            )
         return forest
 
     def gathered(name: str, join: Any) -> Any:

@@ -1,6 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
+@disjoint_base
 class RunningMeans:
     @property
     def totals(self) -> NDArray[np.float64]: ...
@@ -9,6 +11,7 @@ class RunningMeans:
     def __init__(self, response: NDArray[np.float64], centre: float) -> None: ...
     def add(self, node_values: NDArray[np.float64], stops: NDArray[np.int32]) -> NDArray[np.float64]: ...
 
+@disjoint_base
 class RunningVotes:
     @property
     def totals(self) -> NDArray[np.float64]: ...

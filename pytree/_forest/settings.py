@@ -19,6 +19,7 @@ REGRESSION, CLASSIFICATION, UNSUPERVISED = "regression", "classification", "unsu
 # An unsupervised forest tells the real rows from made-up ones.
 REAL_OR_MADE_UP = Variable("class", "factor", ("1", "2"), ("1", "2"))
 MOST_TREES = 10_000_000
+MOST_ROUNDS = 10_000  # of shuffles, or of imputation
 _LARGEST = 2**31 - 1
 
 
@@ -109,7 +110,7 @@ def settle(
     if flag("corr_bias", corr_bias) and classes is not None:
         raise ValueError("corr_bias is for a numeric response; leave it out")
     replace, local_imp = flag("replace", replace), flag("local_imp", local_imp)
-    importance, n_perm = flag("importance", importance) or local_imp, whole("n_perm", n_perm, 1, _LARGEST)
+    importance, n_perm = flag("importance", importance) or local_imp, whole("n_perm", n_perm, 1, MOST_ROUNDS)
     proximity = kind == UNSUPERVISED if proximity is None else flag("proximity", proximity)
     oob_prox = proximity if oob_prox is None else flag("oob_prox", oob_prox)
     if oob_prox and not proximity:

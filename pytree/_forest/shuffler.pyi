@@ -1,10 +1,11 @@
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pytree._core.route import Router
 
+@final
 class Shuffler:
     def __init__(
         self, router: Router, values: NDArray[Any], response: NDArray[Any], n_classes: int, n_perm: int

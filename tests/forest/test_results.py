@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pytree import combine, grow, importance, margin, partial_plot, random_forest, runif, set_seed
+from pytree import combine, grow, importance, load, margin, partial_plot, random_forest, runif, save, set_seed
 from pytree._forest import growth
 
 EVERYTHING = {"local_imp": True, "proximity": True, "keep_inbag": True}
@@ -162,6 +162,13 @@ def test_forests_on_other_rows_keep_only_their_trees(seats):
         combine(*(random_forest("Sales ~ scale(Price)", seats[k::2], ntree=2) for k in (0, 1)))
     with pytest.raises(ValueError, match="'US' differs"):
         combine(one, random_forest("Sales ~ .", seats.assign(US=seats["ShelveLoc"]), ntree=2))
+
+
+def test_combining_forests_saved_without_their_rows_warns(seats, tmp_path):
+    save(random_forest("Sales ~ .", seats, ntree=2), tmp_path / "forest")
+    fit = load(tmp_path / "forest")
+    with pytest.warns(UserWarning, match="keep_data=True"):
+        assert combine(fit, fit).ntree == 4
 
 
 def test_a_call_takes_two_draws_from_the_shared_stream(iris):
