@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import numbers
 import os
 import threading
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 # Work is counted in cells (one row of one column, read once), each of which takes about a nanosecond.
 _WORTH_A_THREAD = 1_000_000
 _POLL_SECONDS = 0.1
+_THREAD_BYTES = 20 * 2**20  # more than a stack and the first frames take
 
 _worker = threading.local()
 
@@ -152,9 +154,11 @@ def helpers(team: Servable) -> Iterator[None]:
 
 def _submit(pool: ThreadPoolExecutor, task: Callable[..., Result], *arguments: object) -> Future[Result]:
     try:
+        # Python waits for ever on a thread that gets its stack and then runs out of memory as it starts.
+        mmap.mmap(-1, _THREAD_BYTES).close()
         return pool.submit(task, *arguments)
-    except RuntimeError as error:
-        if "start new thread" not in str(error):
+    except (OSError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "start new thread" not in str(error):
             raise
         raise MemoryError("the system cannot start another thread; free memory, or lower n_jobs") from error
 

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 import pytree as pt
+from pytree import _parallel
 from tests.across.learners import LEARNERS, assert_same, table
 
 
@@ -68,19 +69,20 @@ def starve():
     """Give each fit a little more room until it succeeds, so that one allocation after another fails."""
     os.sched_getaffinity = lambda _: range(3)
     threading.stack_size(2**19)
+    _parallel._THREAD_BYTES = 3 * 2**20
     data = table(60_000, extra=4)
     for name, learn in LEARNERS.items():
         learn(table())
-        for megabytes in np.arange(0.5, 500, 0.5):
+        for megabytes in range(1, 500, 2):
             try:
                 with spare(megabytes):
                     fit = learn(data)
                 break
             except MemoryError:
                 assert threading.active_count() == 1
+        assert megabytes > 5
         assert_same(fit, learn(data), data)
         print(name, flush=True)
-        print(name, "needed", megabytes, "MB", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,8 @@ ABSURD = [float("nan"), float("inf"), -float("inf"), 2**31, 2**32 + 1, 10**12, 1
 
 def run_capped(*arguments):
     command = [sys.executable, "-W", "ignore", "-m", "tests.across.capped", *arguments]
-    settings = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    # Freed memory must go back to the system, or later allocations would escape the cap.
+    settings = os.environ | {"MALLOC_MMAP_THRESHOLD_": "16384", "MALLOC_ARENA_MAX": "1"}
     done = subprocess.run(
         command, cwd=Path(__file__).parents[2], env=settings, capture_output=True, text=True, timeout=600
     )
