@@ -22,7 +22,11 @@ DISTRIBUTIONS = [
 
 R_CODE = """
 suppressMessages({library(gbm); library(survival)})
-answer <- function(data, newdata, settings, seed) {
+answer <- function(...) {  # in a child process, since some fits abort R
+  out <- parallel::mccollect(parallel::mcparallel(fit_and_read(...)))[[1]]
+  if (is.list(out)) out else stop(if (is.null(out)) "R crashed" else out)
+}
+fit_and_read <- function(data, newdata, settings, seed) {
   name <- settings$distribution$name
   arguments <- settings$arguments
   arguments$var_monotone <- unlist(arguments$var_monotone)

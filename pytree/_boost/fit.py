@@ -230,6 +230,7 @@ def _fit(
             cross_validate(cases, settings, n_trees, count, stratify, stream, n_jobs, bar) if count else None
         )
         run = boost(cases, settings, n_trees, stream, n_jobs, bar)
+    _warn_of_overflow(run.errors[:, 0] + (folds.error if folds else 0))
     return Gbm(
         call=call,
         design=design if keep_data else replace(design, columns=[]),
@@ -242,6 +243,14 @@ def _fit(
         folds=folds,
         ranges=ranges,
     )
+
+
+def _warn_of_overflow(deviances: NDArray[np.float64]) -> None:
+    if not np.isfinite(deviances).all():
+        warn(
+            f"the deviance overflows at iteration {np.isfinite(deviances).argmin() + 1}, so only the trees "
+            "before it are of use; lower the shrinkage, or raise n_minobsinnode"
+        )
 
 
 def _shuffle_groups(
@@ -307,6 +316,7 @@ def gbm_more(
     with Progress("gbm", n_trees, flag("progress", progress)) as bar:
         earlier = Run(fit.trees, fit.fits, fit.errors)
         run = boost(fit.cases(design), settings, n_trees, stream_for(seed), n_jobs, bar, earlier)
+    _warn_of_overflow(run.errors[:, 0])
     return replace(
         fit,
         call=f"gbm_more({fit.call}, n_new_trees={n_trees})" if len(fit.call) < 500 else fit.call,

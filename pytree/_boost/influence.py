@@ -118,7 +118,8 @@ def summarise(
         raise ValueError(f"method must return one score for each of the {len(names)} predictors")
     ranking = np.argsort(-scores, kind="stable")
     if flag("normalize", normalize):
-        scores = 100 * scores / (scores.sum() or 1)
+        with np.errstate(all="ignore"):  # a fit that overflowed has warned of it
+            scores = 100 * scores / (scores.sum() or 1)
     rows = ranking if flag("order", order) else slice(None)
     if flag("plotit", plotit):
         from pytree._boost.plots import draw_influence

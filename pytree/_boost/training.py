@@ -139,6 +139,7 @@ def make_loss(cases: Cases, distribution: Distribution, fits: Doubles) -> Loss:
     """The loss of rows that are in their `order`."""
     weights = cases.weights
     if weights is not None and cases.groups is None:  # R leaves the weights of groups as they are
+        weights = np.ldexp(weights, -math.frexp(weights.max())[1])  # exact, and keeps the sum in range
         weights = weights * len(cases) / math.fsum(weights.tolist())
         weights = None if (weights == 1).all() else weights
     parameters = {key: value for key, value in distribution.as_dict().items() if key not in ("name", "group")}
@@ -207,7 +208,8 @@ def _boost(
         for start in range(0, n_trees, batch):
             made = range(start, min(start + batch, n_trees))
             booster.advance(errors[start : made.stop], made.stop < n_trees)
-            _check_finite(errors[made.stop - 1, 0], settings)
+            if not start:
+                _check_finite(errors[0, 0], settings)
             if settings.verbose:
                 _print_progress(errors, made, done, settings.shrinkage)
             if progress:

@@ -79,6 +79,19 @@ def test_settings_that_cannot_apply_warn(seats):
         gbm("Sales ~ Price", seats, "gaussian", cv_folds=2, class_stratify_cv=True, n_trees=1)
 
 
+def test_a_fit_that_overflows_keeps_its_early_trees(seats):
+    with pytest.warns(UserWarning, match="overflows at iteration 7"):
+        fit = gbm("Sales ~ Price", seats, "gaussian", shrinkage=1e24, n_trees=20, train_fraction=0.8, seed=1)
+    assert np.isfinite(fit.predict(seats)).all()
+
+
+def test_the_scale_of_the_weights_does_not_matter(seats):
+    small, large = (
+        gbm("Sales ~ .", seats, "gaussian", seats["Age"] * scale, seed=1) for scale in (1, 2.0**1015)
+    )
+    assert small.fit.equals(large.fit)
+
+
 def test_the_call_shows_what_was_given(seats):
     fit = gbm("Sales ~ .", seats, "gaussian", n_trees=3, shrinkage=0.1, n_jobs=1)
     assert fit.call == 'gbm("Sales ~ .", data=seats, distribution="gaussian", n_trees=3)'
