@@ -161,7 +161,7 @@ EXACT = """
 CLOSE = """
     log(x); log(i); log(x,3); log1p(x); log10(x); log2(x); np.log(x); exp(x); exp(-x); expm1(x); i^j
     x^(1/3); j^-1; 2^i; sin(x); cos(1/j); tan(x); asin(x); acos(x); np.arctan(x); atan2(x,i); tanh(x)
-    sinh(i); cosh(i); asinh(x); acosh(x); atanh(x); plogis(x); qlogis(x); np.hypot(x,i); np.square(x)
+    sinh(i); cosh(i); asinh(x); acosh(x); atanh(x); plogis(x); qlogis(x/2); np.hypot(x,i); np.square(x)
     np.exp2(i); np.power(x,j); log(abs(x)+1)
 """
 DATES = """d; e; z; d>"1970-01-01"; e-d; e-"2019-01-01"; as.Date(d); as.numeric(d); factor(e)
