@@ -20,12 +20,14 @@ from pytree._forest.structure import get_tree, treesize, var_used
 from pytree._forest.tuning import tune_rf
 from pytree._frame.missing import na_tree_replace
 from pytree._r.random import rnorm, runif, sample, set_seed
+from pytree._rpart.charts import meanvar, plotcp, rsq_rpart
 from pytree._rpart.control import rpart_control
 from pytree._rpart.fit import rpart
-from pytree._rpart.plots import meanvar, plotcp, rpart_plot, rsq_rpart
-from pytree._rpart.pruning import prune_rpart, snip_rpart, xpred_rpart
+from pytree._rpart.plots import rpart_plot
+from pytree._rpart.pruning import prune_rpart, snip_rpart
 from pytree._rpart.report import path_rpart, printcp
 from pytree._rpart.rules import rpart_rules
+from pytree._rpart.xpred import xpred_rpart
 from pytree._store.files import load, save
 from pytree._tree.control import tree_control
 from pytree._tree.cross_validation import cv_tree

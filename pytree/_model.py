@@ -338,6 +338,22 @@ class SingleTree(Model):
         printer.text(str(self) if size <= _NODES_IN_A_NOTEBOOK else brief)
 
 
+class Framed:
+    """A tree that has R's `frame`. Subclasses define `_node_table`."""
+
+    def _node_table(self) -> pd.DataFrame:
+        raise NotImplementedError
+
+    @cached_property
+    def _frame(self) -> pd.DataFrame:
+        return self._node_table()
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """A row for each node, depth first, indexed by node number."""
+        return self._frame.copy()
+
+
 def node_numbers(argument: str, numbers: Any) -> list[int]:
     """R's node numbers, from one or several whole numbers or their texts."""
     numbers = numbers.tolist() if isinstance(numbers, np.ndarray) else numbers

@@ -97,7 +97,13 @@ class DecTree(SingleTree):
         return self.labelled(self.response.categorical(values) if self.ncaty else values, design)
 
     def plot(self, **kwargs: Any) -> Axes:
-        """Draw the tree, as `plot_dt` does."""
+        """Draw the tree, as `plot_dt` does.
+
+        Examples
+        --------
+        >>> from pytree import datasets, dec_tree
+        >>> ax = dec_tree("Species ~ .", datasets.load("iris"), maxdepth=2, print=0).plot()
+        """
         return plot_dt(self, **kwargs)
 
     def view(self) -> TreeView:

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pytree._checks import choice, flag
-from pytree._model import SingleTree, record
+from pytree._model import Framed, SingleTree, record
 from pytree._rpart import pruning, report
 from pytree._rpart.candidates import Candidates, importance, level_table, split_table
 from pytree._rpart.complexity import COLUMNS
@@ -34,7 +34,7 @@ _TITLES = {
 
 
 @record
-class Rpart(SingleTree):
+class Rpart(Framed, SingleTree):
     """A tree as `rpart` returns it.
 
     Attributes
@@ -104,13 +104,7 @@ class Rpart(SingleTree):
         """The response and the weights of the fitted rows, as the kernels read them."""
         return outcome_of(self.method, self.parameters, self.design)
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        """A row for each node, depth first, indexed by node number."""
-        return self._frame.copy()
-
-    @cached_property
-    def _frame(self) -> pd.DataFrame:
+    def _node_table(self) -> pd.DataFrame:
         return report.node_table(self)
 
     @property
@@ -162,7 +156,16 @@ class Rpart(SingleTree):
         return _as_dict(replace(self.parameters, loss=loss)) or None
 
     def print(self, minlength: int = 0, spaces: int = 2, cp: float | None = None, digits: int = 7) -> None:
-        """Print the nodes, with `labels(digits, minlength)` and an indent of `spaces`, pruned at any `cp`."""
+        """Print the nodes, with `labels(digits, minlength)` and an indent of `spaces`, pruned at any `cp`.
+
+        Examples
+        --------
+        >>> from pytree import datasets, rpart
+        >>> rpart("mpg ~ wt", datasets.load("mtcars")).print(cp=0.2, digits=3)  # doctest: +ELLIPSIS
+        n= 32
+        ...
+          3) wt< 2.39 7   89.8 29.0 *
+        """
         print(report.printout(self if cp is None else self.prune(cp), minlength, spaces, digits))
 
     def summary(self, cp: float = 0, digits: int = 7) -> RpartSummary:
@@ -304,6 +307,11 @@ class Rpart(SingleTree):
             The shortest drop, as a share of the average.
         ax, **kwargs
             The axes to draw on, and the style of the lines.
+
+        Examples
+        --------
+        >>> from pytree import datasets, rpart
+        >>> ax = rpart("O3 ~ .", datasets.load("ozone")).plot(uniform=True, compress=True, margin=0.1)
         """
         return plot_rpart(self, uniform, branch, compress, nspace, margin, minbranch, ax, **kwargs)
 
@@ -323,6 +331,12 @@ class Rpart(SingleTree):
 
         `use_n` adds the counts, and `fancy` draws ovals and boxes. `pretty`, `digits` and `minlength` are as
         in `labels`. Other keywords style the text.
+
+        Examples
+        --------
+        >>> from pytree import datasets, rpart
+        >>> fit = rpart("Species ~ .", datasets.load("iris"))
+        >>> ax = fit.text(use_n=True, ax=fit.plot())
         """
         return text_rpart(self, splits, all, pretty, digits, use_n, fancy, minlength, ax, **kwargs)
 

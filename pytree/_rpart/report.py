@@ -47,12 +47,17 @@ def level_length(minlength: Any, pretty: Any) -> int:
     return 1 if pretty is None else 4 if pretty is True or pretty is np.True_ else 0
 
 
-def conditions(fit: Rpart, digits: int, minlength: int, named: bool = True) -> Texts:
-    """The text of the condition that leads to each node, with the predictor's name if `named`."""
+def conditions(
+    fit: Rpart, digits: int, minlength: int, named: bool = True, parents: Sequence[int] | None = None
+) -> Texts:
+    """The text of the condition that leads to each node, with the predictor's name if `named`.
+
+    With `parents`, only the entries of the root and of their children are filled in.
+    """
     predictors, digits = fit.schema.predictors, checked_digits(digits)
     wording = cache(lambda column: _level_wording(predictors[column], minlength))
     texts = np.full(len(fit.nodes), "root", object)
-    for node, (column, lower, upper, levels) in node_conditions(fit.view()).items():
+    for node, (column, lower, upper, levels) in node_conditions(fit.view(), parents).items():
         variable = predictors[column]
         if levels is not None:
             text = "=" * named + wording(column)(levels)
@@ -183,13 +188,19 @@ def path_rpart(tree: Rpart, nodes: Any, pretty: Any = 0, print_it: bool = True) 
     {11: ['root', 'Start>=8.5', 'Start< 14.5', 'Age>=55']}
     """
     require_rpart("path_rpart", tree)
-    print_it, labels = flag("print_it", print_it), conditions(tree, 4, level_length(0, pretty))
-    paths = {}
-    for number, position in tree.find_nodes("nodes", nodes).items():
-        upwards = [position]
-        while upwards[-1]:
-            upwards.append(tree.nodes.parent[upwards[-1]])
-        paths[number] = labels[upwards[::-1]].tolist()
-        if print_it:
-            print(f"\n node number: {number} ", *paths[number], sep="\n   ")
+    print_it, found = flag("print_it", print_it), tree.find_nodes("nodes", nodes)
+    routes = {number: _from_root(tree, position) for number, position in found.items()}
+    parents = list({parent for route in routes.values() for parent in route[:-1]})
+    labels = conditions(tree, 4, level_length(0, pretty), parents=parents)
+    paths = {number: labels[route].tolist() for number, route in routes.items()}
+    if print_it:
+        for number, path in paths.items():
+            print(f"\n node number: {number} ", *path, sep="\n   ")
     return paths
+
+
+def _from_root(fit: Rpart, position: int) -> list[int]:
+    upwards, parent = [position], fit.nodes.parent
+    while upwards[-1]:
+        upwards.append(int(parent[upwards[-1]]))
+    return upwards[::-1]

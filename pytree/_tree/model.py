@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pytree._checks import choice, flag
-from pytree._model import SingleTree, record
+from pytree._model import Framed, SingleTree, record
 from pytree._tree import predict, report
 from pytree._tree.control import TreeControl
 from pytree._tree.costs import Outcome, misclassifications, modelled_response, outcome_of
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @record
-class Tree(SingleTree):
+class Tree(Framed, SingleTree):
     """A classification or regression tree, as `tree` returns it.
 
     Attributes
@@ -58,13 +58,7 @@ class Tree(SingleTree):
         """The levels of the response; none for a regression tree."""
         return () if self.probabilities is None else tuple(self.response.levels)
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        """A row for each node, depth first, indexed by node number."""
-        return self._frame.copy()
-
-    @cached_property
-    def _frame(self) -> pd.DataFrame:
+    def _node_table(self) -> pd.DataFrame:
         return report.node_table(self)
 
     @property
@@ -102,7 +96,19 @@ class Tree(SingleTree):
         )
 
     def print(self, pretty: int | None = 0, spaces: int = 2, digits: int = 4) -> None:
-        """Print the nodes, with `labels(pretty)`, an indent of `spaces` and `digits` significant digits."""
+        """Print the nodes, with `labels(pretty)`, an indent of `spaces` and `digits` significant digits.
+
+        Examples
+        --------
+        >>> from pytree import datasets, tree
+        >>> tree("mpg ~ wt", datasets.load("mtcars"), mindev=0.2).print(digits=3)
+        node), split, n, deviance, yval
+              * denotes terminal node
+        <BLANKLINE>
+        1) root 32 1130.0 20.1
+          2) wt < 2.26 6   44.6 30.1 *
+          3) wt > 2.26 26  347.0 17.8 *
+        """
         print(report.printout(self, pretty, spaces, digits))
 
     def summary(self) -> report.TreeSummary:
@@ -135,7 +141,14 @@ class Tree(SingleTree):
         return report.node_labels(self, 0).tolist()
 
     def deviance(self, detail: bool = False) -> Any:
-        """The total deviance of the leaves, or with `detail` an array with that of each node."""
+        """The total deviance of the leaves, or with `detail` an array with that of each node.
+
+        Examples
+        --------
+        >>> from pytree import datasets, tree
+        >>> tree("mpg ~ wt", datasets.load("mtcars"), mindev=0.2).deviance(detail=True).round().tolist()
+        [1126.0, 45.0, 347.0]
+        """
         return self.risks.copy() if flag("detail", detail) else float(self.risks[self.nodes.is_leaf].sum())
 
     def residuals(self, type: str = "usual") -> pd.Series:
@@ -143,6 +156,12 @@ class Tree(SingleTree):
 
         For classes, with `p` the fitted probability of the true class, "usual" is 1 for a wrong class and
         0 for the right one, "pearson" is ``(1 - p) / p`` and "deviance" is ``-2 * log(p)``.
+
+        Examples
+        --------
+        >>> from pytree import datasets, tree
+        >>> float(tree("Species ~ .", datasets.load("iris")).residuals().sum())
+        4.0
         """
         type = choice("type", type, ("usual", "pearson", "deviance"))
         return self.labelled(predict.residuals(self, type), self.design)
@@ -208,6 +227,11 @@ class Tree(SingleTree):
         """Draw the branches, with drops "proportional" to the deviance removed, or "uniform".
 
         Other keywords style the lines. `text` adds the labels.
+
+        Examples
+        --------
+        >>> from pytree import datasets, tree
+        >>> ax = tree("mpg ~ wt", datasets.load("mtcars")).plot("uniform", color="gray")
         """
         return plot_tree(self, type, ax, **kwargs)
 
@@ -225,6 +249,12 @@ class Tree(SingleTree):
 
         `label` is a column of `frame`, or a class for its probability. `pretty` is as in `labels`. Other
         keywords style the text.
+
+        Examples
+        --------
+        >>> from pytree import datasets, tree
+        >>> fit = tree("Sales ~ ShelveLoc", datasets.load("Carseats"))
+        >>> ax = fit.text(pretty=0, ax=fit.plot())
         """
         return text_tree(self, splits, label, all, pretty, digits, ax, **kwargs)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -58,9 +58,9 @@ def _numeric_sides(column: int, threshold: float, inclusive: bool) -> tuple[Cond
     return Condition(column, None, cut), Condition(column, cut, None)
 
 
-def node_conditions(view: TreeView) -> dict[int, Condition]:
-    """The condition that leads from its parent to each node but the root, by position."""
-    splits = view.nodes.splits[view.inner]
+def node_conditions(view: TreeView, parents: Sequence[int] | None = None) -> dict[int, Condition]:
+    """The condition that leads to each node but the root, or to each child of `parents`, by position."""
+    splits = view.nodes.splits[view.inner if parents is None else np.array(parents, np.intp)]
     is_factor = [variable.is_factor for variable in view.schema.predictors]
     fields = (splits[name].tolist() for name in ("column", "threshold", "low", "high"))
     conditions = {}
