@@ -327,7 +327,8 @@ cdef class BoostGrower(Grower):
         cdef bint screened = self.screens and count
         if screened:
             self.splitter.search(self.ordered, count, histograms)
-            screened = max(self.splitter.floor, self.splitter.most) > self.splitter.tolerance  # or all is noise
+            # Where no gain stands above rounding, R's may be in any column.
+            screened = max(self.splitter.floor, self.splitter.most) > self.splitter.tolerance
         if screened:
             columns, count = self.splitter.best, self.splitter.n_best
         for i in range(count):
