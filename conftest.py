@@ -1,6 +1,7 @@
 """Keep each test and each docstring example apart from the others, and off the screen."""
 
 import os
+import signal
 import sys
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 import pytree
 
 os.environ["MPLBACKEND"] = "Agg"
+# A background job starts with Ctrl-C ignored, and the tests that press it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -29,7 +29,7 @@ def explanations(
     told = [teller.tell(*divmod(way, len(view))) for way in ways.tolist()]
     conditions, gaps = np.array(told, dtype=object).reshape(-1, 2).T
     columns = {
-        "node": numbers.to_numpy()[stops],
+        "node": pd.Series(numbers.to_numpy()[stops], design.index, dtype=numbers.dtype),
         "prediction": predictions(view, stops),
         "conditions": pd.Series(conditions[way_of_row], design.index, dtype=object),
         "gaps": pd.Series(gaps[way_of_row], design.index, dtype=object),

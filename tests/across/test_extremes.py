@@ -151,4 +151,5 @@ def test_a_tree_thousands_of_levels_deep(name, settings, tmp_path):
     for again in fit, pickle.loads(pickle.dumps(fit)), pt.load(tmp_path / "fit"):
         assert (np.asarray(again.predict(data, type="class")) == data["y"]).all()
     assert len(fit.rules()) == 2200 and len(fit.explain(data[-1:]))
+    assert len(fit.frame if name != "dec_tree" else fit.node) == 4399
     assert str(fit) and fit.to_dot().count("->") == 2 * 2199 and fit._repr_html_()

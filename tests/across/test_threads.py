@@ -75,24 +75,20 @@ def long_calls():
 def test_ctrl_c_stops_each_long_call_and_leaves_no_thread(long_calls, n_cores, monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(n_cores))
     before, main = set(threading.enumerate()), threading.get_ident()
-    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
-    try:
-        for name, call in long_calls.items():
-            key = threading.Timer(0.2, signal.pthread_kill, (main, signal.SIGINT))
-            start = time.monotonic()
-            try:
-                with pytest.raises(KeyboardInterrupt):
-                    key.start()
-                    call()
-            finally:
-                key.cancel()
-                key.join()
-            for thread in set(threading.enumerate()) - before:
-                if "pytree" in thread.name:  # one that was just starting is not waited for
-                    thread.join(30)
-            assert time.monotonic() - start < 30, name
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    for name, call in long_calls.items():
+        key = threading.Timer(0.2, signal.pthread_kill, (main, signal.SIGINT))
+        start = time.monotonic()
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                key.start()
+                call()
+        finally:
+            key.cancel()
+            key.join()
+        for thread in set(threading.enumerate()) - before:
+            if "pytree" in thread.name:  # one that was just starting is not waited for
+                thread.join(30)
+        assert time.monotonic() - start < 30, name
 
 
 @pytest.mark.parametrize("allowed", [0, 1, 2])
