@@ -139,7 +139,6 @@ def make_loss(cases: Cases, distribution: Distribution, fits: Doubles) -> Loss:
     """The loss of rows that are in their `order`."""
     weights = cases.weights
     if weights is not None and cases.groups is None:  # R leaves the weights of groups as they are
-        weights = np.ldexp(weights, -math.frexp(weights.max())[1])  # exact, and keeps the sum in range
         weights = weights * len(cases) / math.fsum(weights.tolist())
         weights = None if (weights == 1).all() else weights
     parameters = {key: value for key, value in distribution.as_dict().items() if key not in ("name", "group")}

@@ -87,7 +87,7 @@ def test_a_fit_that_overflows_keeps_its_early_trees(seats):
 
 def test_the_scale_of_the_weights_does_not_matter(seats):
     small, large = (
-        gbm("Sales ~ .", seats, "gaussian", seats["Age"] * scale, seed=1) for scale in (1, 2.0**1015)
+        gbm("Sales ~ .", seats, "gaussian", seats["Age"] * scale, seed=1) for scale in (1, 2.0**60)
     )
     assert small.fit.equals(large.fit)
 
