@@ -75,7 +75,7 @@ def between(penalties: Doubles, first: float) -> Doubles:
     typical, unit = np.empty(len(penalties)), _unit(penalties[0])
     scaled = penalties / unit
     typical[0], typical[1:] = first, np.sqrt(np.maximum(scaled[1:] * scaled[:-1], 0)) * unit
-    usable = np.count_nonzero(penalties[1:] >= 0)
+    usable = np.count_nonzero((penalties[1:] >= 0) | (penalties[:-1] == 0))
     typical[usable + 1 :] = typical[usable]
     return typical
 

@@ -21,8 +21,9 @@ from pytree._rpart.candidates import Candidates, csplit_width, for_new_rows
 from pytree._rpart.complexity import NSPLIT, assign_folds, held_out_errors, tabulate
 from pytree._rpart.control import SETTINGS, Control, merge_control
 from pytree._rpart.growth import RISK, TALLY, VALUE, WEIGHT, WHOLE, Grown, Job, grow_trees
-from pytree._rpart.methods import Doubles, choose_method, nonnegative, outcome_of, read_parameters
+from pytree._rpart.methods import Doubles, choose_method, nonnegative, read_parameters
 from pytree._rpart.model import Rpart
+from pytree._rpart.outcome import outcome_of
 
 # With these R chooses what its fit keeps. Ours always keeps all three.
 _KEPT = ("model", "x", "y")
@@ -104,6 +105,8 @@ def rpart(
       2) Start>=8.5 62  6 absent (0.90322581 0.09677419) *
       3) Start< 8.5 19  8 present (0.42105263 0.57894737) *
     """
+    for name in settings.keys() & {"prior", "loss", "split", "shrink"}:
+        raise TypeError(f"rpart() takes {name} as an entry of parms; pass parms={{{name!r}: ...}}")
     reject_unknown("rpart", settings, (*SETTINGS, *_KEPT, *_ARGUMENTS))
     for name in settings.keys() & _KEPT:
         flag(name, settings.pop(name))

@@ -19,7 +19,8 @@ from pytree._parallel import count_threads, helpers, map_tasks
 from pytree._progress import Progress
 from pytree._rpart.control import Control
 from pytree._rpart.grower import RpartGrower
-from pytree._rpart.methods import Doubles, Outcome
+from pytree._rpart.methods import Doubles
+from pytree._rpart.outcome import Outcome
 from pytree._rpart.scoring import Scorer
 
 Positions = NDArray[np.int32]

@@ -1,4 +1,4 @@
-"""rpart's four methods: their parameters, and the response as the kernels read it."""
+"""rpart's four methods: which one suits a response, and its parameters."""
 
 from __future__ import annotations
 
@@ -12,19 +12,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pytree._checks import choice, nearest, number, warn, whole
-from pytree._core.target import Target
 from pytree._formula.vector import listed
 from pytree._frame.schema import Design, Variable
 from pytree._frame.screening import screen_classes
-from pytree._r.numbers import quantile
 
 Doubles = NDArray[np.float64]
 
 METHODS = ("anova", "poisson", "class", "exp")
 _IMPURITIES = ("gini", "information")
 _RATE_ERRORS = ("deviance", "sqrt")
-_MOST_KNOTS = 1000
-_MOST_CLASSES_ROUNDED = 100  # with more, equal losses are not spelt out as a matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,50 +34,6 @@ class Parameters:
     method: int | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """The response of the fitted rows.
-
-    Attributes
-    ----------
-    response
-        Numbers less any offset, int32 classes from 0, or events.
-    risk_factors, search_factors
-        What each class's weights are multiplied by: in a risk, for the prior, and in the search for
-        splits, for the prior and the loss.
-    prior_events
-        The events that each node's rate borrows from the root's.
-    root_error
-        Whether held-out counts are scored on the square-root scale.
-    """
-
-    criterion: str
-    response: NDArray[Any]
-    weights: Doubles | None
-    n_classes: int = 0
-    loss: Doubles | None = None
-    risk_factors: Doubles | None = None
-    search_factors: Doubles | None = None
-    exposure: Doubles | None = None
-    prior_events: float = 0
-    root_error: bool = False
-
-    def target(self) -> Target:
-        """What the splitter searches: priors, losses and exposures are all weights there."""
-        response, factors = self.response, None
-        if self.exposure is not None:
-            response, factors = response / self.exposure, self.exposure
-        elif self.search_factors is not None:
-            present = self.search_factors[self.risk_factors != 0]
-            if len(present) < self.n_classes or np.abs(present - 1).max() > 1e-12:
-                factors = self.search_factors[response]
-        if factors is None or self.weights is None:
-            return Target(
-                self.criterion, response, self.n_classes, self.weights if factors is None else factors
-            )
-        return Target(self.criterion, response, self.n_classes, factors * self.weights)
-
-
 def choose_method(method: Any, design: Design) -> tuple[str, Design]:
     """The method, given or implied by the response, and the design with a response that suits it."""
     variable, values = design.schema.response, design.response
@@ -89,9 +41,9 @@ def choose_method(method: Any, design: Design) -> tuple[str, Design]:
     implied = {"factor": "class", "ordered": "class", "surv": "exp", "matrix": "poisson"}
     method = implied.get(variable.kind, "anova") if method is None else choice("method", method, METHODS)
     name = f"the response {variable.name!r}"
-    _refuse(np.isnan(values), design, f"{name} is missing", "leave na_action at its default to drop them")
+    refuse_rows(np.isnan(values), design, f"{name} is missing", "leave na_action at its default to drop them")
     if design.offset is not None:
-        _refuse(np.isnan(design.offset), design, "the offset is missing", "use na_action='omit'")
+        refuse_rows(np.isnan(design.offset), design, "the offset is missing", "use na_action='omit'")
     if method == "exp" and variable.kind != "surv":
         raise ValueError(f"method='exp' needs a response such as Surv(time, status), not {variable.name!r}")
     if method == "poisson" and variable.is_factor:
@@ -111,7 +63,7 @@ def choose_method(method: Any, design: Design) -> tuple[str, Design]:
     return method, design
 
 
-def _refuse(bad: NDArray[np.bool_], design: Design, fault: str, remedy: str) -> None:
+def refuse_rows(bad: NDArray[np.bool_], design: Design, fault: str, remedy: str) -> None:
     if bad.any():
         rows = design.index[np.unique(bad.nonzero()[0])]
         raise ValueError(f"{fault} in rows {listed(rows.tolist())}; {remedy}")
@@ -133,6 +85,8 @@ def read_parameters(method: str, parms: Any, design: Design) -> Parameters:
         if not matches:
             hint = nearest(name, known) or f" It takes {', '.join(map(repr, known))}."
             raise ValueError(f"parms has no entry {name!r} under method={method!r}.{hint}")
+        if matches[0] in given:
+            raise ValueError(f"parms names {matches[0]!r} twice; keep one of the entries")
         given[matches[0]] = value
     if method == "class":
         return _class_parameters(given, design)
@@ -232,78 +186,3 @@ def nonnegative(argument: str, value: Any) -> Doubles:
     if not (np.isfinite(table) & (table >= 0)).all():
         raise ValueError(f"{argument} must hold finite numbers, none negative, not {reprlib.repr(value)}")
     return table
-
-
-def outcome_of(method: str, parameters: Parameters, design: Design) -> Outcome:
-    """The response of `design`, which `choose_method` has passed."""
-    response, weights, variable = design.response, design.weights, design.schema.response
-    assert response is not None and variable is not None
-    if method == "class":
-        return _class_outcome(parameters, design)
-    if method == "anova":
-        response = response + 1 if variable.is_factor else response  # R's level codes
-        return Outcome("squares", response if design.offset is None else response - design.offset, weights)
-    exposure, events = (np.ones(len(response)), response) if response.ndim == 1 else response.T.copy()
-    where = f"of {variable.name!r}"
-    _refuse(
-        exposure <= 0, design, f"the time or exposure {where} is not above 0", "leave them out with subset"
-    )
-    _refuse(
-        events < 0, design, f"the count of events {where} is negative", "correct them, or use method='anova'"
-    )
-    if method == "exp":
-        exposure = cumulative_hazard(exposure, events)
-    if design.offset is not None:
-        with np.errstate(over="ignore"):
-            exposure = exposure * np.exp(design.offset)
-        extreme = (exposure == 0) | np.isinf(exposure)
-        _refuse(extreme, design, "exp(offset) is out of range", "an offset is the log of an exposure")
-    borrowed = 1 / parameters.shrink / parameters.shrink if parameters.shrink else 0
-    return Outcome(
-        "poisson",
-        events,
-        weights,
-        exposure=exposure,
-        prior_events=borrowed,
-        root_error=parameters.method == 2,
-    )
-
-
-def _class_outcome(parameters: Parameters, design: Design) -> Outcome:
-    prior, loss = parameters.prior, parameters.loss
-    assert prior is not None and design.response is not None
-    classes, totals = design.response.astype(np.int32), class_totals(design, len(prior))
-    shares = np.where(totals > 0, totals / totals.sum(), np.inf)
-    risk_factors = search_factors = prior / shares
-    if (weights := design.weights) is not None:  # here R adds in plain doubles, which decides tied classes
-        sums = np.bincount(classes, weights, len(prior))
-        risk_factors = prior / np.where(sums > 0, sums / weights.cumsum()[-1], np.inf)
-    if loss is not None or 1 < len(prior) <= _MOST_CLASSES_ROUNDED:
-        stakes = (1 - np.eye(len(prior)) if loss is None else loss) * prior[:, None]
-        # cumsum adds in order, as R does, and ties between predictors depend on that rounding.
-        search_factors = stakes.cumsum(axis=1)[:, -1] / ((stakes.cumsum()[-1] or 1) * shares)
-    return Outcome(
-        "gini" if parameters.split == 1 else "entropy",
-        classes,
-        weights,
-        len(prior),
-        loss,
-        risk_factors,
-        search_factors,
-    )
-
-
-def cumulative_hazard(times: Doubles, events: Doubles) -> Doubles:
-    """Each time on the scale where the hazard of all the rows is 1, with a knot at each event."""
-    knots = np.unique(times[events > 0])
-    if not len(knots):
-        raise ValueError("the status has no events, so there is no hazard to model; check how it is coded")
-    if len(knots) > _MOST_KNOTS:
-        knots = quantile(knots, np.arange(_MOST_KNOTS + 1) / _MOST_KNOTS)
-    knots = np.r_[0, knots[:-1], times.max()]
-    widths, interval = np.diff(knots), np.searchsorted(knots, times) - 1
-    into = times - knots[interval]
-    beyond = len(times) - np.bincount(interval, minlength=len(widths)).cumsum()
-    at_risk = beyond * widths + np.bincount(interval, into, len(widths))
-    hazard = np.bincount(interval, events, len(widths)) / np.where(at_risk > 0, at_risk, 1)
-    return np.r_[0, np.cumsum(hazard * widths)][interval] + hazard[interval] * into

@@ -16,7 +16,8 @@ from pytree._rpart import pruning, report
 from pytree._rpart.candidates import Candidates, importance, level_table, split_table
 from pytree._rpart.complexity import COLUMNS
 from pytree._rpart.control import Control
-from pytree._rpart.methods import Doubles, Outcome, Parameters, class_totals, outcome_of
+from pytree._rpart.methods import Doubles, Parameters, class_totals
+from pytree._rpart.outcome import Outcome, outcome_of
 from pytree._rpart.plots import plot_rpart, text_rpart
 from pytree._rpart.residuals import residuals
 from pytree._rpart.summary import RpartSummary, summarise
@@ -181,12 +182,12 @@ class Rpart(Framed, SingleTree):
         return summarise(self, cp, digits)
 
     def labels(
-        self, digits: int = 4, minlength: int = 1, pretty: Any = ..., collapse: bool = True
+        self, digits: int = 4, minlength: int | None = None, pretty: Any = None, collapse: bool = True
     ) -> NDArray[np.object_] | pd.DataFrame:
         """The condition that leads to each node, or without `collapse` each node's left and right ones.
 
-        `minlength` is 0 for whole level names, 1 for letters, or a length to abbreviate them to. `pretty`
-        is R's older way to say it: None for letters, True for four characters, and 0 for whole names.
+        `minlength` is 0 for whole level names, 1 for letters, or a length to abbreviate them to. Without it,
+        R's older `pretty` decides: None for letters, True for four characters, and 0 for whole names.
 
         Examples
         --------
@@ -323,7 +324,7 @@ class Rpart(Framed, SingleTree):
         digits: int = 4,
         use_n: bool = False,
         fancy: bool = False,
-        minlength: int = 1,
+        minlength: int | None = None,
         ax: Axes | None = None,
         **kwargs: Any,
     ) -> Axes:

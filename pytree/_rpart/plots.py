@@ -52,7 +52,7 @@ def text_rpart(
     digits: int,
     use_n: bool,
     fancy: bool,
-    minlength: int,
+    minlength: int | None,
     ax: Axes | None,
     **kwargs: Any,
 ) -> Axes:
@@ -60,8 +60,7 @@ def text_rpart(
     from pytree._plot.dendrogram import label_tree
 
     view, digits, fancy = fit.view(), whole("digits", digits, 1, 22), flag("fancy", fancy)
-    shortening = {"minlength": minlength} if pretty is None else {"pretty": pretty}
-    conditions = list(fit.labels(digits=digits, **shortening)) if flag("splits", splits) else None
+    conditions = list(fit.labels(digits, minlength, pretty)) if flag("splits", splits) else None
     if view.classes:
         texts = list(map(wrap_name, view.predicted_classes()))
     else:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from pytree._checks import choice, number
 from pytree._rpart.complexity import CP, XERROR, XSTD
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
     from pytree._rpart.model import Rpart
 
 
-def prune(fit: Rpart, cp: float | str) -> Rpart:
+def prune(fit: Rpart, cp: Any) -> Rpart:
+    if isinstance(cp, (pd.Series, np.ndarray)) and cp.size == 1:  # as a mask on `cptable` leaves it
+        cp = cp.item()
     cp = _chosen_cp(fit, choice("cp", cp, ("min", "1se"))) if isinstance(cp, str) else number("cp", cp)
     tossed = np.flatnonzero((fit.complexity <= cp) & ~fit.nodes.is_leaf)
     if not len(tossed):

@@ -41,8 +41,8 @@ def checked_digits(digits: Any) -> int:
 
 
 def level_length(minlength: Any, pretty: Any) -> int:
-    """The `minlength` that `pretty`, unless it is ``...``, stands for."""
-    if pretty is ...:
+    """`minlength` if it is given, and otherwise the one that `pretty` stands for."""
+    if minlength is not None:
         return whole("minlength", minlength, low=0)
     return 1 if pretty is None else 4 if pretty is True or pretty is np.True_ else 0
 
@@ -191,7 +191,7 @@ def path_rpart(tree: Rpart, nodes: Any, pretty: Any = 0, print_it: bool = True) 
     print_it, found = flag("print_it", print_it), tree.find_nodes("nodes", nodes)
     routes = {number: _from_root(tree, position) for number, position in found.items()}
     parents = list({parent for route in routes.values() for parent in route[:-1]})
-    labels = conditions(tree, 4, level_length(0, pretty), parents=parents)
+    labels = conditions(tree, 4, level_length(None, pretty), parents=parents)
     paths = {number: labels[route].tolist() for number, route in routes.items()}
     if print_it:
         for number, path in paths.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from pytree._model import Printed, record
 from pytree._r.numbers import format_numbers, r_round
 from pytree._r.text import escape, pad
 from pytree._rpart.report import checked_digits, require_rpart
-from pytree._view.box_text import in_rows, whole_numbers
+from pytree._view.box_text import in_rows, rounding
 from pytree._view.conditions import Condition, leaf_conditions
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ def rpart_rules(
     nn: bool = False,
     roundint: bool = True,
     digits: int = 2,
+    *,
+    extra: int | str = "auto",
 ) -> RpartRules:
     """A rule for each leaf, in order of its prediction, as rpart.plot's ``rpart.rules`` gives them.
 
@@ -59,6 +61,8 @@ def rpart_rules(
         Round up the cuts of a predictor whose values are all whole.
     digits
         The significant digits of numbers.
+    extra
+        4 shows the class and each class's probability, which "auto" does only for three classes or more.
 
     Examples
     --------
@@ -70,14 +74,14 @@ def rpart_rules(
     """
     require_rpart("rpart_rules", x)
     style, digits = choice("style", style, ("wide", "tall")), checked_digits(digits)
-    view = x.view()
+    view, is_brief = x.view(), _is_brief(x, extra)
     order = _rule_order(x, view.leaves)
     leaves, paths = view.leaves[order], leaf_conditions(view)
     clauses = _clauses(x, [paths[at] for at in order], flag("roundint", roundint), digits)
     numbers = x.node_numbers[leaves]
     labels = np.array(x.number_texts(), object)[leaves].tolist() if flag("nn", nn) else []
     covers = [f"{100 * share:.0f}%" for share in view.share[leaves].tolist()] if flag("cover", cover) else []
-    values = _value_columns(x, leaves, digits)
+    values = _value_columns(x, leaves, digits, is_brief)
     columns = [("nn", labels), *values, *_condition_columns(clauses, len(leaves)), ("  cover", covers)]
     columns = [(heading, cells) for heading, cells in columns if any(cells)]
     frame = pd.DataFrame(
@@ -89,6 +93,13 @@ def rpart_rules(
     return RpartRules(text="\n".join(" " + " ".join(line) for line in zip(*padded, strict=True)), frame=frame)
 
 
+def _is_brief(fit: Rpart, extra: Any) -> bool:
+    """Whether the second class's probability stands for the whole prediction."""
+    if extra != "auto" and not (fit.classes and extra == 4):
+        raise ValueError(f"extra must be 'auto' or, for a classification tree, 4, not {extra!r}")
+    return len(fit.classes) == 2 and extra == "auto"
+
+
 def _rule_order(fit: Rpart, leaves: NDArray[np.intp]) -> NDArray[np.intp]:
     keys = [r_round(fit.values[leaves], 10)]
     if fit.classes:
@@ -97,15 +108,17 @@ def _rule_order(fit: Rpart, leaves: NDArray[np.intp]) -> NDArray[np.intp]:
     return np.lexsort(keys)
 
 
-def _value_columns(fit: Rpart, leaves: NDArray[np.intp], digits: int) -> list[Column]:
+def _value_columns(fit: Rpart, leaves: NDArray[np.intp], digits: int, is_brief: bool) -> list[Column]:
     name, classes = "Surv" if fit.response.kind == "surv" else fit.response.name, fit.classes
     if not classes:
         return [(name, format_numbers(r_round(fit.values[leaves], 10), digits))]
     shares = r_round(fit.probabilities[leaves], 10)
-    if len(classes) == 2:
+    if is_brief:
         return [(name, [f"{share:.2f}" for share in shares[:, 1].tolist()])]
-    cells = pad((f"{share:.2f}".removeprefix("0") for share in shares.ravel().tolist()), right=True)
-    width = len(cells[0])
+    cells = [f"{share:.2f}".removeprefix("0") for share in shares.ravel().tolist()]
+    width = max(map(len, cells))
+    if len(classes) != 2:
+        cells = pad(cells, right=True)
     heading = "".join(f"{level[:width]:>{width}} " for level in classes)
     rows = [f"[{row}]" for row in in_rows(cells, len(classes), " ")]
     return [(name, [classes[code] for code in fit.values[leaves].tolist()]), (heading, rows)]
@@ -117,7 +130,7 @@ def _clauses(
     """For each predictor, the most used first, its clause in each rule that has one."""
     uses = Counter(column for path in paths for column in path)
     listed = [column for column in dict.fromkeys(fit.candidates.column.tolist()) if column in uses]
-    clauses = []
+    view, clauses = fit.view(), []
     for column in sorted(listed, key=lambda column: -uses[column]):
         variable = fit.schema.predictors[column]
         own = {rule: path[column] for rule, path in enumerate(paths) if column in path}
@@ -125,9 +138,7 @@ def _clauses(
             levels = (" or ".join(variable.levels[at] for at in c.levels or ()) for c in own.values())
             cells = [["is", text, "", ""] for text in levels]
         else:
-            known = roundint and len(fit.design.columns) and not variable.is_time
-            kind = whole_numbers(fit.design.columns[column]) if known else None
-            cells = _ranges(variable, list(own.values()), kind, digits)
+            cells = _ranges(variable, list(own.values()), rounding(view, column, roundint), digits)
         clauses.append({rule: [variable.name, *clause] for rule, clause in zip(own, cells, strict=True)})
     return clauses
 

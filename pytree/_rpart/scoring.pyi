@@ -3,7 +3,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from pytree._rpart.methods import Outcome
+from pytree._rpart.outcome import Outcome
 
 @final
 class Scorer:

@@ -21,6 +21,8 @@ from pytree._view import TreeView
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_EPS = 1e-3
+
 
 @record
 class Tree(Framed, SingleTree):
@@ -172,7 +174,7 @@ class Tree(Framed, SingleTree):
         type: str = "vector",
         split: bool = False,
         nwts: Any = None,
-        eps: float = 1e-3,
+        eps: float = _EPS,
         *,
         seed: int | None = None,
         n_jobs: int | None = None,
@@ -210,6 +212,8 @@ class Tree(Framed, SingleTree):
             return predict.rescored(self, newdata, nwts, eps, n_jobs)
         if nwts is not None:
             raise ValueError("nwts weighs the deviance of new rows, so it needs type='tree'")
+        if eps != _EPS:
+            raise ValueError("eps limits the deviance of new rows, so it needs type='tree'")
         if type == "class":
             self.require_classes("predict(type='class')")
         design, stops = self.locate(newdata, n_jobs)

@@ -118,13 +118,12 @@ def branch_texts(
 
     With `clip_facs`, a factor has its levels alone.
     """
-    predictors, columns = view.schema.predictors, view.design.columns if view.design else []
+    predictors = view.schema.predictors
     names = dict(zip(view.used, _shortened([predictors[at].name for at in view.used], varlen), strict=True))
     variables = {
         at: replace(predictors[at], levels=tuple(_shortened(predictors[at].levels, faclen))) for at in names
     }
-    numeric = [at for at in names if not (predictors[at].is_factor or predictors[at].is_time)]
-    rounded = {at: whole_numbers(columns[at]) for at in numeric} if roundint and len(columns) else {}
+    rounded = {at: kind for at in names if (kind := rounding(view, at, roundint))}
     precision = _cut_digits(view, digits, rounded)
     texts = {}
     for node, condition in node_conditions(view).items():
@@ -170,8 +169,14 @@ def _shortened(labels: Sequence[str], length: int) -> list[str]:
     return list(labels)
 
 
-def whole_numbers(column: np.ndarray) -> str | None:
-    """Whether a predictor's values are all "binary", or else "whole"."""
+def rounding(view: TreeView, at: int, roundint: bool) -> str | None:
+    """Whether a predictor's cuts are shown as "binary", as "whole" numbers, or as they are."""
+    variable = view.schema.predictors[at]
+    if variable.kind == "boolean":
+        return "binary"
+    if variable.is_factor or variable.is_time or not (roundint and view.design and len(view.design.columns)):
+        return None
+    column = view.design.columns[at]
     values = column[np.isfinite(column)]
     if (values != np.rint(values)).any():
         return None

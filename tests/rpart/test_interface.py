@@ -22,6 +22,7 @@ from pytree import (
     tree,
     xpred_rpart,
 )
+from pytree._view.box_text import branch_texts
 
 KYPHOSIS = "Kyphosis ~ Age + Number + Start"
 
@@ -201,3 +202,65 @@ def test_over_a_hundred_classes():
     data = {"x": np.arange(1200), "y": [f"c{row // 10:03}" for row in range(1200)]}
     fit = rpart("y ~ x", data, cp=0, maxdepth=200, xval=0)
     assert fit.predict(type="class").tolist() == data["y"]
+
+
+def test_a_boolean_is_0_or_1_even_without_roundint():
+    flags = np.arange(40) % 2
+    fit = rpart("y ~ on", {"on": flags == 1, "y": flags})
+    assert [line[-7:] for line in str(rpart_rules(fit, roundint=False)).splitlines()[1:]] == [
+        "on is 0",
+        "on is 1",
+    ]
+    assert branch_texts(fit.view(), 2, 0, 0, roundint=False) == {1: ("on", "= 0"), 2: ("on", "= 1")}
+    numbers = rpart("y ~ on", {"on": flags, "y": flags})
+    assert str(rpart_rules(numbers, roundint=False)).endswith("on >= 0.5")
+
+
+def test_minlength_outranks_pretty():
+    fit = rpart("Sales ~ ShelveLoc", datasets.load("Carseats"))
+    assert fit.labels(minlength=3, pretty=0)[1] == "ShelveLoc=Bad,Mdm"
+    assert fit.labels(minlength=1, pretty=0)[1] == "ShelveLoc=ac"
+
+
+def test_paths_agree_with_labels():
+    fit = rpart("Sales ~ .", datasets.load("Carseats"))
+    labels = dict(zip(fit.frame.index, fit.labels(minlength=0), strict=True))
+    for node in labels:
+        above = [node >> shift for shift in reversed(range(node.bit_length()))]
+        assert path_rpart(fit, node, print_it=False) == {node: [labels[number] for number in above]}
+
+
+def test_prune_takes_a_cp_selected_by_a_mask(children):
+    fit = rpart(KYPHOSIS, children)
+    chosen = fit.cptable.loc[fit.cptable["nsplit"] == 1, "CP"]
+    assert fit.prune(chosen).frame.index.tolist() == [1, 2, 3]
+    with pytest.raises(TypeError, match="cp must be a number"):
+        fit.prune(fit.cptable["CP"])
+
+
+def test_misplaced_and_repeated_parms(children):
+    with pytest.raises(TypeError, match=re.escape("parms={'split': ...}")):
+        rpart(KYPHOSIS, children, split="information")
+    with pytest.raises(ValueError, match="'split' twice"):
+        rpart(KYPHOSIS, children, parms={"split": "gini", "s": "information"})
+
+
+def test_rules_with_both_probabilities(children):
+    fit = rpart(KYPHOSIS, children)
+    assert [line.rstrip() for line in str(rpart_rules(fit, extra=4)).splitlines()] == [
+        " Kyphosis abse pres",
+        "   absent [1.00 .00] when Start >=      15",
+        "   absent [1.00 .00] when Start is 9 to 15 & Age <  55",
+        "   absent  [.86 .14] when Start is 9 to 15 & Age >=       111",
+        "  present  [.43 .57] when Start is 9 to 15 & Age is 55 to 111",
+        "  present  [.42 .58] when Start <  9",
+    ]
+    with pytest.raises(ValueError, match="extra"):
+        rpart_rules(fit, extra=9)
+
+
+def test_xpred_tries_a_cp_of_0_below_a_split_that_saves_nothing():
+    rare = ["a"] * 30 + ["a", "a", "b"] * 10
+    fit = rpart("y ~ x", {"x": np.arange(60), "y": rare}, cp=-1, maxdepth=1)
+    assert fit.cptable["CP"].tolist() == [0, -1]
+    assert xpred_rpart(fit, seed=1).columns.tolist() == ["0.5", "0.0"]

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pytree import prune_tree, sample, set_seed, tree
+from pytree import datasets, prune_tree, sample, set_seed, tree
 
 
 @pytest.fixture
@@ -67,3 +67,9 @@ def test_a_rescored_tree_has_no_deviance_where_the_response_is_missing(seats):
 def test_arguments_that_would_do_nothing_are_refused(iris, arguments, message):
     with pytest.raises(ValueError, match=message):
         tree("Species ~ .", iris).predict(iris, **arguments)
+
+
+def test_eps_needs_a_rescored_tree():
+    iris = datasets.load("iris")
+    with pytest.raises(ValueError, match=r"eps .* type='tree'"):
+        tree("Species ~ .", iris).predict(iris, eps=0.1)
