@@ -13,6 +13,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -53,10 +54,12 @@ class Fits:
 
 
 # Each call, as it is evaluated with the public names and `f`, the `Fits`; and the most rows to try it on.
+# A copy of a fit has none of its cached tables.
 CALLS = {
     LARGE: """
         tree("y ~ .", f.data) | tree("y ~ .", f.data, mindev=0) | tree_control(mincut=2) | str(f.tree)
-        f.tree.frame | str(f.tree.summary()) | f.tree.labels() | f.tree.predict(f.data) | f.tree.predict(f.row)
+        copy(f.tree).frame | str(f.tree.summary()) | f.tree.labels()
+        f.tree.predict(f.data) | f.tree.predict(f.row)
         f.class_tree.predict(f.data, type="class") | f.tree.predict(f.gaps, split=True) | f.tree.residuals()
         f.tree.model_frame() | prune_tree(f.tree) | prune_tree(f.tree, best=9) | prune_misclass(f.class_tree)
         prune_tree(f.tree, newdata=f.data) | snip_tree(f.tree, 2) | misclass_tree(f.class_tree)
@@ -65,11 +68,13 @@ CALLS = {
         f.tree.to_sql() | f.tree.to_dot() | save(f.tree, f.path) | load(f.saved) | f.tree.plot()
         partition_tree(f.plane) | cplot(f.plane) | tile_tree(f.plane, f.data["f1"])
         rpart("y ~ .", f.gaps, xval=0) | rpart_control(cp=0) | str(f.rpart) | str(f.rpart.summary())
-        f.rpart.frame | f.rpart.predict(f.gaps) | f.rpart.predict(f.row) | prune_rpart(f.rpart, 0.001)
+        copy(f.rpart).frame | f.rpart.predict(f.gaps) | f.rpart.predict(f.row) | prune_rpart(f.rpart, 0.001)
         snip_rpart(f.rpart, 2) | printcp(f.rpart) | path_rpart(f.rpart, 2) | str(rpart_rules(f.rpart))
-        xpred_rpart(f.small, 2) | rpart_plot(f.small) | plotcp(f.small) | rsq_rpart(f.small) | meanvar(f.small)
+        xpred_rpart(f.small, 2) | rpart_plot(f.small) | plotcp(f.small)
+        rsq_rpart(f.small) | meanvar(f.small)
         random_forest("y ~ .", f.data, ntree=TREES) | f.forest.predict(f.data) | f.forest.predict(f.row)
-        str(f.voters) | importance(f.forest) | var_imp_plot(f.forest) | get_tree(f.forest) | treesize(f.forest)
+        str(f.voters) | importance(f.forest) | var_imp_plot(f.forest)
+        get_tree(f.forest) | treesize(f.forest)
         var_used(f.forest) | margin(f.voters) | na_roughfix(f.gaps) | combine(f.forest, f.forest)
         grow(f.forest, 1) | partial_plot(f.forest, f.data, "x1", plot=False)
         gbm("y ~ .", f.data, "gaussian", interaction_depth=3) | gbm_fit(f.x, f.y, distribution="gaussian")
@@ -159,7 +164,7 @@ def time_calls(sizes: list[int], folder: Path) -> str:
     rows = [[f"`{call}`"] for call, _ in calls]
     for size in sizes:
         fits = Fits(size, folder)
-        names = {name: getattr(pt, name) for name in pt.__all__} | {"f": fits, "TREES": TREES}
+        names = {name: getattr(pt, name) for name in pt.__all__} | {"f": fits, "copy": copy, "TREES": TREES}
         for row, (call, most) in zip(rows, calls, strict=True):
             code = compile(call, call, "eval")
             if size > most:

@@ -14,6 +14,10 @@ from benchmarks.data import Problem, as_matrix, as_target, mixed, numeric, probl
 from benchmarks.harness import Contender, Trial, Workload
 from benchmarks.rscript import r_contender
 
+# R's tree never splits a node with under 1e-6 of the root's deviance, which no peer can be told. Asking
+# each split for this share instead gives them as many leaves.
+LEAST_SHARE = 4e-7
+
 
 class Learner:
     """One library's way to grow and apply a tree."""
@@ -24,7 +28,8 @@ class Learner:
     def __init__(self, data: Problem, mindev: float) -> None:
         self.train, self.mindev = data.train, mindev
         self.classify = isinstance(data.train["y"].dtype, pd.CategoricalDtype)
-        self.least_gain = mindev and mindev * data.train["y"].var(ddof=0) * len(data.train)
+        deviance = 0 if self.classify else data.train["y"].var(ddof=0) * len(data.train)
+        self.least_gain = max(mindev, LEAST_SHARE) * deviance
 
     def fit(self) -> Any:
         raise NotImplementedError
@@ -34,6 +39,9 @@ class Learner:
 
     def leaves(self, model: Any) -> int:
         raise NotImplementedError
+
+    def work(self, model: Any, error: float) -> dict[str, float]:
+        return {"leaves": self.leaves(model), "error": error}
 
 
 class Pytree(Learner):
@@ -120,6 +128,8 @@ class Lightgbm(Learner):
 
 
 class Ydf(Learner):
+    """It takes no least gain, so in regression only its error is comparable."""
+
     name, needs = "YDF", "ydf"
 
     def fit(self) -> Any:
@@ -132,6 +142,9 @@ class Ydf(Learner):
     def predict(self, model: Any, table: pd.DataFrame) -> Any:
         return model.predict_class(table) if self.classify else model.predict(table)
 
+    def work(self, model: Any, error: float) -> dict[str, float]:
+        return super().work(model, error) if self.classify else {"error": error}
+
     def leaves(self, model: Any) -> int:
         return (model.num_nodes() + 1) // 2
 
@@ -140,11 +153,7 @@ def fitting(kind: type[Learner], mindev: float) -> Contender:
     def prepare(data: Problem) -> Trial:
         learner = kind(data, mindev)
         return Trial(
-            learner.fit,
-            lambda model: {
-                "leaves": learner.leaves(model),
-                "error": data.error(learner.predict(model, data.test)),
-            },
+            learner.fit, lambda model: learner.work(model, data.error(learner.predict(model, data.test)))
         )
 
     return Contender(kind.name, kind.needs, prepare)
@@ -156,7 +165,7 @@ def predicting(kind: type[Learner]) -> Contender:
         model = learner.fit()
         return Trial(
             lambda: learner.predict(model, data.test),
-            lambda predicted: {"leaves": learner.leaves(model), "error": data.error(predicted)},
+            lambda predicted: learner.work(model, data.error(predicted)),
         )
 
     return Contender(kind.name, kind.needs, prepare)
@@ -217,7 +226,7 @@ WORKLOADS = [
         problem(numeric, 300_000),
         [
             *(fitting(kind, 0) for kind in (Pytree, Sklearn, XgboostExact, XgboostBinned, Ydf)),
-            r_contender("rpart", RPART.format(0), R_WORK),
+            r_contender("rpart", RPART.format(LEAST_SHARE), R_WORK),
         ],
         target=5,
         tolerances={"leaves": 0.05, "error": 0.05},
