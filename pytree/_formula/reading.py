@@ -19,9 +19,6 @@ from pytree._formula.vector import EXACT, Vector, factor_of
 
 _REAL = (numbers.Real, Decimal, np.bool_)
 
-# Without a hint pandas makes a hash table with room for every row, and crashes if it cannot get it.
-_USUAL_LEVELS = 256
-
 
 def is_sequence(value: Any) -> bool:
     """Whether `value` holds values in an order, as a list, an array or a series does."""
@@ -166,7 +163,7 @@ def _from_objects(name: str, array: NDArray[Any]) -> Vector:
             values[~missing] = found.values
             return replace(found, values=values, exact=array.tolist if inferred == "integer" else None)
     try:
-        codes, levels = pd.factorize(array, size_hint=_USUAL_LEVELS)
+        codes, levels = pd.factorize(array)
     except TypeError as error:
         raise TypeError(
             f"{name!r} must have one number, string or date in each row ({error}); "

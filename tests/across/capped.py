@@ -70,7 +70,7 @@ def starve():
     os.sched_getaffinity = lambda _: range(3)
     threading.stack_size(2**19)
     _parallel._THREAD_BYTES = 3 * 2**20
-    data = table(60_000, extra=4)
+    data = table(60_000, extra=4).astype({"group": "category"})  # pandas 2.2 can crash on text at the cap
     for name, learn in LEARNERS.items():
         learn(table())
         for megabytes in range(1, 500, 2):
