@@ -276,7 +276,7 @@ FUNCTIONS: dict[str, Function] = {
     "gamma": _special("gamma"),
     "lgamma": _special("gammaln"),
     "plogis": _special("expit"),
-    "qlogis": _special("logit"),
+    "qlogis": _each(lambda p: np.log(p / (1 - p))),
     "np.log": _each(np.log),
     "np.exp2": _each(np.exp2),
     "np.cbrt": _each(np.cbrt),

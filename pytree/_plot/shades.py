@@ -43,7 +43,7 @@ def _colormap(palette: Any) -> tuple[Colormap, bool]:
         name, step = palette.removeprefix("-"), -1 if palette.startswith("-") else 1
         if name in _PLAIN or name in _DIVERGING:
             stops = {**_PLAIN, **_DIVERGING}[name][::step]
-            return LinearSegmentedColormap.from_list(name, stops), name in _DIVERGING
+            return LinearSegmentedColormap.from_list(name, list(stops)), name in _DIVERGING
         if name in mpl.colormaps and not is_color_like(palette):
             return mpl.colormaps[name] if step > 0 else mpl.colormaps[name].reversed(), False
     if is_color_like(palette):

@@ -128,8 +128,7 @@ class Mathematics:
         return f"CASE WHEN ABS({x}) < 1e-4 THEN {series} ELSE {self.call('exp', x)} - 1 END"
 
     def logit(self, x: str) -> str:
-        far = self.call("log", self.divide(x, f"(1 - {x})", None))
-        return f"CASE WHEN ABS({x} - 0.5e0) < 0.2e0 THEN 2 * ATANH(2 * {x} - 1) ELSE {far} END"
+        return self.call("log", self.divide(x, f"(1 - {x})", None))
 
     def round_as_r(self, x: str, places: int) -> str:
         """The nearer of the two candidates as doubles, and the even one in a tie."""
