@@ -27,7 +27,7 @@ from pytree._core.criteria cimport (
     weight_of,
 )
 from pytree._core.finder cimport Finder, aim, name_values
-from pytree._core.histogram cimport add_bin, fill_two, pack
+from pytree._core.histogram cimport add_bin, fill_two, fill_two_from, pack
 from pytree._core.memory cimport hold
 from pytree._core.rows cimport Scratch, check_stop
 from pytree._core.scan cimport scan_rows
@@ -255,7 +255,8 @@ cdef class Splitter:
         and rows that are counted: no weights, or a `min_count`.
         """
         cdef Py_ssize_t p = self.columns.n_columns
-        self.ensure_packed()
+        if self.criterion.weights or self.criterion.classes or not self.columns.presorted:
+            self.ensure_packed()
         self.given, self.subtracted = histograms, parents
         self.rows.team.run(fill_pass, <void*>self, (p + 1) // 2, (self.packed.count + 4 * BINS) * p)
 
@@ -541,7 +542,10 @@ cdef void fill_pair(Splitter splitter, int first, int member) noexcept nogil:
     cdef Pair* parents = splitter.subtracted
     cdef int count = min(2, splitter.columns.n_columns - first)
     cdef Pair* others = cells + histogram if count == 2 else splitter.benches[member].cells
-    fill_two(&splitter.packed, splitter.count_rows, one, cells, one + count - 1, others)
+    if splitter.is_packed:
+        fill_two(&splitter.packed, splitter.count_rows, one, cells, one + count - 1, others)
+    else:
+        fill_two_from(splitter.amounts, splitter.packed.rows, splitter.packed.count, one, cells, one + count - 1, others)
     for j in range(first, first + count if parents else 0):
         cells = splitter.given + j * histogram
         for i in range((splitter.columns.column[j].n_bins + 1) * splitter.packed.stride):

@@ -109,7 +109,7 @@ cdef class BoostGrower(Grower):
         self.sweep.column = &self.rows.columns.column[self.sweep.split.column]
         self.sweep.node, self.sweep.first_child = node, self.spans.size
         plan_sweep(&self.sweep)
-        self.rows.team.run(sweep_pass, <void*>self, (n_rows - 1) // SWEPT_ROWS + 1, n_rows // 4)
+        self.rows.team.run(sweep_pass, <void*>self, (n_rows - 1) // SWEPT_ROWS + 1, n_rows // 64)
         return 0
 
     cdef int open_root(self) except -1 nogil:

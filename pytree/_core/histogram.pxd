@@ -91,6 +91,35 @@ cdef inline void add_rows(
             others[second + 2].first += 1
 
 
+cdef inline void fill_two_from(
+    const double* amounts, const int* rows, int count, const Column* one, Pair* ones, const Column* other,
+    Pair* others,
+) noexcept nogil:
+    """As `fill_two`, for presorted columns and an unweighted response, with nothing packed.
+
+    Packed rows pass from core to core at each node, and the response only once for a tree.
+    """
+    cdef const uint8_t* first = one.bins
+    cdef const uint8_t* second = other.bins
+    cdef Pair* cells[4]
+    cdef Pair pairs[2]
+    cdef Py_ssize_t i, k, row, slot
+    memset(ones, 0, (one.n_bins + 1) * 2 * sizeof(Pair))
+    memset(others, 0, (other.n_bins + 1) * 2 * sizeof(Pair))
+    for i in range(0, count - 1, 2):
+        for k in range(2):
+            row = rows[i + k]
+            pairs[k], slot = Pair(amounts[row], 1), amounts[row] >= 0
+            cells[2 * k] = ones + (slot + 2 * <Py_ssize_t>first[row])
+            cells[2 * k + 1] = others + (slot + 2 * <Py_ssize_t>second[row])
+        for k in range(4):
+            add_pair(cells[k], pairs[k >> 1])
+    if count & 1:
+        row = rows[count - 1]
+        add_pair(ones + (amounts[row] >= 0) + 2 * first[row], Pair(amounts[row], 1))
+        add_pair(others + (amounts[row] >= 0) + 2 * second[row], Pair(amounts[row], 1))
+
+
 cdef inline void fill_two(
     const Packed* packed, bint count_rows, const Column* one, Pair* ones, const Column* other, Pair* others
 ) noexcept nogil:
