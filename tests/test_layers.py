@@ -60,7 +60,7 @@ def test_imports_go_to_lower_layers(path):
     for name in imported_names(path.read_text("utf-8"), path.suffix, ".".join(["pytree", *parts[:-1]])):
         top, *below = name.split(".")
         entry = entry_of(below or ["__init__"])
-        assert top != "sklearn" or own == "sklearn", "only sklearn.py may import scikit-learn"
+        assert top != "sklearn" or own == "sklearn", "only pytree.sklearn may import scikit-learn"
         if top == "pytree" and entry != own:
             assert LAYER_OF.get(entry, len(LAYERS)) < LAYER_OF[own], f"{own} may not import {name}"
 

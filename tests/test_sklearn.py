@@ -123,3 +123,10 @@ def test_random_state_follows_scikit_learn_and_leaves_the_shared_stream_alone():
     assert predictions(None) != predictions(None)
     assert predictions(2**32 - 1) == predictions(2**32 - 1)
     assert pytree.runif(1) == pytree.runif(1, seed=1)
+
+
+@pytest.mark.parametrize("distribution", ["multinomial", "bernoulli", {"name": "adaboost"}])
+def test_the_boosted_regressor_refuses_a_distribution_of_classes(distribution):
+    x = np.arange(60.0)[:, None]
+    with pytest.raises(ValueError, match="use GbmClassifier"):
+        est.GbmRegressor(distribution=distribution).fit(x, x[:, 0] % 2)
