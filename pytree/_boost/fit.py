@@ -105,7 +105,7 @@ def gbm(
     (100, True)
     """
     given, scope = dict(locals()), caller_scope()
-    reject_unknown("gbm", unknown, given.keys() - {"unknown"})
+    reject_unknown("gbm", unknown, [name for name in given if name != "unknown"])
     if n_jobs is not None and n_cores not in (None, n_jobs):
         raise ValueError("n_cores is R's name for n_jobs; give only one of them")
     n_jobs = n_cores if n_jobs is None else n_jobs
@@ -176,7 +176,7 @@ def gbm_fit(
     100
     """
     given, scope = dict(locals()), caller_scope()
-    reject_unknown("gbm_fit", unknown, given.keys() - {"unknown"})
+    reject_unknown("gbm_fit", unknown, [name for name in given if name != "unknown"])
     if y is None:
         raise TypeError("y must have a value for each row of x, and not be None")
     design = matrix_design(x, y, w, offset=offset, matrix_response=True, scope=scope, n_jobs=n_jobs)

@@ -36,8 +36,10 @@ def importance(fit: Forest, type: int | None = None, class_: Any = None, scale: 
     """
     table, scale = checked_forest("importance", fit).importance, flag("scale", scale)
     kind = None if type is None else whole("type", type, 1, 2)
-    if class_ is not None and (fit.classes is None or kind == 2):
-        raise ValueError("class_ chooses a shuffle column of a forest of classes; leave it out")
+    if class_ is not None and fit.classes is None:
+        raise ValueError("class_ needs classes, and this is a regression; leave it out")
+    if class_ is not None and kind == 2:
+        raise ValueError("the gain of type=2 is not measured by class; use type=1, or leave class_ out")
     if fit.rises is None and (kind == 1 or class_ is not None):
         raise ValueError(
             "this forest did not shuffle its columns; fit it with importance=True, or use type=2"

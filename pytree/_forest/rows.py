@@ -28,11 +28,31 @@ def passes_missing(na_action: Any) -> bool:
 
 
 def read_rows(
-    x: Any, y: Any, weights: Any, subset: Any, na_action: Any, scope: Mapping[str, Any], n_jobs: int | None
+    x: Any,
+    y: Any,
+    weights: Any,
+    subset: Any,
+    na_action: Any,
+    scope: Mapping[str, Any],
+    n_jobs: int | None,
+    prefix: str = "",
 ) -> Design:
-    """`x` and `y` are a formula and its data, or the predictors and the response."""
+    """`x` and `y` are a formula and its data, or the predictors and the response.
+
+    Errors put `prefix` before their names, as in `trainx`.
+    """
     if not isinstance(x, str):
-        design = matrix_design(x, y, weights, subset, na_action, scope, n_jobs=n_jobs)
+        design = matrix_design(
+            x,
+            y,
+            weights,
+            subset,
+            na_action,
+            scope,
+            argument=f"{prefix}x",
+            y_argument=f"{prefix}y",
+            n_jobs=n_jobs,
+        )
     elif x.lstrip().startswith("~"):
         design = _without_response(x, y, weights, subset, na_action, scope)
     else:
@@ -97,7 +117,7 @@ def read_test_rows(design: Design, xtest: Any, ytest: Any, takes_missing: bool) 
         return None
     if design.schema.response is None:
         raise ValueError("an unsupervised forest cannot predict, so it takes no xtest; give y too")
-    test = design.schema.encode(xtest, y=ytest, argument="xtest")
+    test = design.schema.encode(xtest, y=ytest, argument="xtest", y_argument="ytest")
     if not test.n_rows:
         raise ValueError("xtest has no rows; leave it out")
     if not takes_missing:

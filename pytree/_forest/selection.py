@@ -94,7 +94,7 @@ def rfcv(
         )
     if "importance" in kwargs:
         raise TypeError("rfcv() has no argument 'importance', since it always measures it")
-    trials = Trials.of("rfcv", trainx, trainy, kwargs, seed, n_jobs)
+    trials = Trials.of("rfcv", trainx, trainy, kwargs, seed, n_jobs, "train")
     design, recursive = trials.design, flag("recursive", recursive)
     ntree, cv_fold = whole("ntree", ntree, 1, MOST_TREES), whole("cv_fold", cv_fold, 2, design.n_rows)
     counts = _predictor_counts(len(design.columns), scale, step)

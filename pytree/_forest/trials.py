@@ -35,13 +35,20 @@ class Trials:
 
     @classmethod
     def of(
-        cls, function: str, x: Any, y: Any, given: dict[str, Any], seed: int | None, n_jobs: int | None
+        cls,
+        function: str,
+        x: Any,
+        y: Any,
+        given: dict[str, Any],
+        seed: int | None,
+        n_jobs: int | None,
+        prefix: str = "",
     ) -> Trials:
         reject_unknown(function, given, _PASSED_ON)
         growth, scope = dict(given), caller_scope()
         na_action = growth.pop("na_action", "fail")
         design = read_rows(
-            x, y, growth.pop("weights", None), growth.pop("subset", None), na_action, scope, n_jobs
+            x, y, growth.pop("weights", None), growth.pop("subset", None), na_action, scope, n_jobs, prefix
         )
         if design.response is None:
             raise ValueError(f"{function}() needs a response")

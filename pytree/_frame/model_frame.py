@@ -94,6 +94,7 @@ def matrix_design(
     matrix_response: bool = False,
     prefix: str = "X",
     argument: str = "x",
+    y_argument: str = "y",
     n_jobs: int | None = None,
 ) -> Design:
     """Take each column of `x`, a table or an array, as a predictor of `y`, which may be None.
@@ -104,8 +105,8 @@ def matrix_design(
     ----------
     prefix
         The columns of an array are called X1, X2 and so on, with this in place of X.
-    argument
-        What errors call `x`.
+    argument, y_argument
+        What errors call `x` and `y`.
     """
     table = read_predictors(x, argument, prefix)
     if not table.names:
@@ -113,16 +114,22 @@ def matrix_design(
     table.expect(len(table.names))
     parts = _Parts(table)
     if y is not None:
-        name = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "y"
+        name = _own_name(y) or "y"
         while name in table:
             name = f"({name})"
-        parts.set_response(name, read_per_row("y", y, table), None, matrix_response)
+        parts.set_response(name, read_per_row(y_argument, y, table), None, matrix_response)
     for name in table.names:
         parts.add_predictor(Name(name), table.read(name), ".")
     if offset is not None:
         parts.offsets = [read_per_row("offset", offset, table)]
     schema = Schema(parts.variables(), parts.response, positional=isinstance(table, ArrayTable))
     return parts.finish(schema, weights, subset, na_action, scope, n_jobs)
+
+
+def _own_name(y: Any) -> str | None:
+    """The name of a Series, or of a frame's only column."""
+    names = list(y.columns) if hasattr(type(y), "columns") else [getattr(y, "name", None)]
+    return names[0] if len(names) == 1 and isinstance(names[0], str) else None
 
 
 @dataclass

@@ -67,6 +67,7 @@ class Schema:
         used: Collection[int] | None = None,
         y: Any = None,
         argument: str = "newdata",
+        y_argument: str = "y",
         n_jobs: int | None = None,
     ) -> Design:
         """Encode new rows. None is dropped, and a column that is already doubles is a view of `newdata`.
@@ -79,8 +80,8 @@ class Schema:
             The positions of the predictors that will be read. The rest must exist, and come back as NaN.
         y
             The response itself, where it is given beside the predictors, as `ytest` is.
-        argument
-            What errors call `newdata`.
+        argument, y_argument
+            What errors call `newdata` and `y`.
         """
         table = read_new_table(newdata, argument, self.sources, self.positional)
         evaluator = Evaluator(table, self.memory)
@@ -95,7 +96,7 @@ class Schema:
             columns = [found.get(at, blank) for at in range(len(self.predictors))]
         outcome = offset = None
         if y is not None and self.response:
-            outcome = self.response.encode(read_per_row("y", y, table))
+            outcome = self.response.encode(read_per_row(y_argument, y, table))
         elif response and self.response:
             if self.response.expression is None:
                 raise ValueError(f"this model has no formula, so it cannot find the response in {argument}")

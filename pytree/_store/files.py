@@ -26,7 +26,7 @@ def save(fit: Model, path: str | os.PathLike[str], keep_data: bool = False) -> N
         A fit from `tree`, `rpart`, `dec_tree`, `random_forest` or `gbm`.
     keep_data
         Whether to keep the predictors of the fitted rows, which `cv_tree`, `grow`, `model_frame` and the
-        like need. Their labels, responses, weights and fitted values are always kept.
+        like need. Their labels, responses, weights, offsets and fitted values are always kept.
 
     Examples
     --------

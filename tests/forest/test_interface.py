@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pytree import get_tree, importance, na_roughfix, random_forest, treesize, var_used
+from pytree import datasets, get_tree, importance, na_roughfix, random_forest, rfcv, treesize, var_used
 
 
 @pytest.mark.parametrize(
@@ -156,3 +156,25 @@ def test_the_printout_and_the_card_show_the_test_set(iris):
     assert "\n                Test set error rate: 0%\nConfusion matrix:\n" in repr(fit)
     assert "Test set confusion matrix" in fit._repr_html_()
     assert "&lt;b&gt;" in fit._repr_html_()
+
+
+def test_errors_name_the_argument_that_holds_the_response():
+    cars = datasets.load("mtcars")
+    x, y = cars[["wt", "hp"]], cars["mpg"]
+    with pytest.raises(ValueError, match="ytest has 2 values, but xtest has 32 rows"):
+        random_forest(x, y, x, [1.0, 2.0])
+    with pytest.raises(ValueError, match="trainy has 2 values, but trainx has 32 rows"):
+        rfcv(x, [1.0, 2.0])
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_the_response_keeps_its_own_name(library):
+    frame = pytest.importorskip(library).DataFrame({"x": np.arange(20.0), "name": np.arange(20.0)})
+    for y in (frame["name"], frame[["name"]]):
+        assert random_forest(frame[["x"]], y, ntree=2).schema.response.name == "name"
+
+
+def test_the_gain_has_no_column_for_a_class():
+    fit = random_forest("Species ~ .", datasets.load("iris"), ntree=2, importance=True)
+    with pytest.raises(ValueError, match="use type=1"):
+        importance(fit, type=2, class_="setosa")
