@@ -327,3 +327,12 @@ def test_bad_arguments_and_names_are_refused():
         fit.to_sql(table=table)
     with pytest.raises(ValueError, match="NUL"):
         pytree.tree("y ~ g", table.assign(g=np.array(["a\0b", "c"] * 20, object))).to_sql()
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
+def test_levels_that_doubles_cannot_tell_apart(engine):
+    table = pd.DataFrame({"id": 2**53 + np.arange(80) % 4, "y": np.arange(80.0) % 4})
+    fit = pytree.tree("y ~ factor(id)", table.astype({"id": "category"}))
+    assert run(engine, [fit.to_sql()], table) == [table["y"].tolist()]
+    with pytest.raises(ValueError, match="unless the column is a categorical"):
+        pytree.tree("y ~ factor(id)", table).to_sql()
