@@ -27,7 +27,7 @@ from pytree._core.criteria cimport (
     weight_of,
 )
 from pytree._core.finder cimport Finder, aim, name_values
-from pytree._core.histogram cimport add_bin, fill_two, fill_two_from, pack
+from pytree._core.histogram cimport SCREEN_CLASSES, add_bin, fill_two, fill_two_from, pack
 from pytree._core.memory cimport hold
 from pytree._core.rows cimport Scratch, check_stop
 from pytree._core.scan cimport scan_rows
@@ -48,8 +48,7 @@ import numpy as np
 
 
 cdef enum:
-    SCREEN_FROM = 160  # rows for each pair in a bin; in smaller nodes the bounds cost more than a sort
-    SCREEN_CLASSES = 32
+    SCREEN_FROM = 120  # rows for each pair in a bin; in smaller nodes the bounds cost more than a sort
     SHARE_BAR_BELOW = 8000  # cells; under the least that a team shares, so threads never race for the bar
     LISTED_SUBSETS = 4096
     PACKED_ROWS = 4096  # in one part of the team's job
@@ -545,7 +544,7 @@ cdef void fill_pair(Splitter splitter, int first, int member) noexcept nogil:
     if splitter.is_packed:
         fill_two(&splitter.packed, splitter.count_rows, one, cells, one + count - 1, others)
     else:
-        fill_two_from(splitter.amounts, splitter.packed.rows, splitter.packed.count, one, cells, one + count - 1, others)
+        fill_two_from(&splitter.packed, splitter.amounts, one, cells, one + count - 1, others)
     for j in range(first, first + count if parents else 0):
         cells = splitter.given + j * histogram
         for i in range((splitter.columns.column[j].n_bins + 1) * splitter.packed.stride):

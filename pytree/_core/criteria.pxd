@@ -76,6 +76,10 @@ cdef inline double xlogx(const Criterion* criterion, double value) noexcept nogi
     return value * log(value) if value > 0 else 0
 
 
+cdef inline bint is_quadratic(const Criterion* criterion) noexcept nogil:
+    return criterion.kind == SQUARES or criterion.kind == GINI
+
+
 cdef inline double side_impurity(
     const Criterion* criterion, const double* base, const double* tally, double times
 ) noexcept nogil:
@@ -84,14 +88,17 @@ cdef inline double side_impurity(
     cdef int k
     if not weight > 0:
         return 0
+    if is_quadratic(criterion):
+        for k in range(SUMS, criterion.width):
+            amount = base[k] + times * tally[k]
+            total += amount * amount
+        return (weight if criterion.classes else 0) - total / weight
     for k in range(SUMS, criterion.width):
         amount = base[k] + times * tally[k]
         if criterion.kind == ENTROPY:
             total += xlogx(criterion, amount)
         elif criterion.kind == MISCLASS:
             total = max(total, amount)
-        elif criterion.kind != POISSON:
-            total += amount * amount / weight
         elif amount > 0:
             total += amount * log(amount / weight)
     if not criterion.classes:
@@ -101,10 +108,6 @@ cdef inline double side_impurity(
 
 cdef inline double impurity(const Criterion* criterion, const double* tally) noexcept nogil:
     return side_impurity(criterion, tally, tally, 0)
-
-
-cdef inline bint is_quadratic(const Criterion* criterion) noexcept nogil:
-    return criterion.kind == SQUARES or criterion.kind == GINI
 
 
 cdef inline double base_of(const Criterion* criterion, const double* total) noexcept nogil:

@@ -22,6 +22,9 @@ from pytree._core.criteria cimport (
 from pytree._core.finder cimport Finder, allowed
 
 
+cdef enum:
+    SCREEN_CLASSES = 32  # the most whose bins are bounded
+
 cdef struct Pair:
     double first, second
 
@@ -92,7 +95,7 @@ cdef inline void add_rows(
 
 
 cdef inline void fill_two_from(
-    const double* amounts, const int* rows, int count, const Column* one, Pair* ones, const Column* other,
+    const Packed* node, const double* amounts, const Column* one, Pair* ones, const Column* other,
     Pair* others,
 ) noexcept nogil:
     """As `fill_two`, for presorted columns and an unweighted response, with nothing packed.
@@ -103,7 +106,8 @@ cdef inline void fill_two_from(
     cdef const uint8_t* second = other.bins
     cdef Pair* cells[4]
     cdef Pair pairs[2]
-    cdef Py_ssize_t i, k, row, slot
+    cdef const int* rows = node.rows
+    cdef Py_ssize_t i, k, row, slot, count = node.count
     memset(ones, 0, (one.n_bins + 1) * 2 * sizeof(Pair))
     memset(others, 0, (other.n_bins + 1) * 2 * sizeof(Pair))
     for i in range(0, count - 1, 2):
@@ -194,40 +198,36 @@ cdef inline double bound_squares(
 
 
 cdef inline double bound_gini(
-    const Finder* finder, const Column* column, const Pair* cells, int stride, double least, double* bounds,
-    double* low,
+    const Finder* finder, const Column* column, const Pair* cells, int stride, double least, double* bounds
 ) noexcept nogil:
     """As `bound_squares`, for the sum of the squares of the classes' indicators."""
-    cdef const double* total = finder.total
-    cdef double whole = total[WEIGHT], narrowest = least * (whole - least)
-    cdef double best = -INFINITY, factor = whole / narrowest, squares = 0, low_weight = 0, low_count = 0
-    cdef double before, weight, share, excess, reach, reaches
+    cdef double whole = finder.total[WEIGHT], narrowest = least * (whole - least)
+    cdef double best = -INFINITY, factor = whole / narrowest, low_weight = 0, low_count = 0
+    cdef double before, weight, own, rise, fall, squares, reaches
+    cdef double shares[SCREEN_CLASSES]
+    cdef double excess[SCREEN_CLASSES]
+    cdef double low[SUMS + 1]  # its sum is read only under a sign, which classes never have
     cdef const Pair* cell
     cdef Py_ssize_t b, k
-    clear(finder.criterion, low)
+    for k in range(stride):
+        shares[k], excess[k] = finder.total[SUMS + k] * finder.base, 0
     for b in range(column.n_bins):
         cell = cells + b * stride
-        weight = 0
+        weight = squares = reaches = 0
         for k in range(stride):
             weight += cell[k].first
             low_count += cell[k].second
-        if not weight > 0:
-            bounds[b] = squares * factor
-            continue
-        squares = reaches = 0
         for k in range(stride):
-            share = total[SUMS + k] * finder.base
-            excess = low[SUMS + k] - share * low_weight
-            reach = max(excess + (1 - share) * cell[k].first, share * (weight - cell[k].first) - excess)
-            reaches += reach * reach
-            low[SUMS + k] += cell[k].first
-            excess += cell[k].first - share * weight
-            squares += excess * excess
+            own = cell[k].first
+            rise, fall = excess[k] + (1 - shares[k]) * own, shares[k] * (weight - own)
+            reaches += max(rise, fall - excess[k]) * max(rise, fall - excess[k])
+            excess[k] = rise - fall
+            squares += excess[k] * excess[k]
         low_weight += weight
         before, factor = factor, whole / max(low_weight * (whole - low_weight), narrowest)
         bounds[b] = reaches * max(before, factor)
         if squares * factor > best:
-            low[COUNT], low[WEIGHT] = low_count, low_weight
+            low[COUNT], low[WEIGHT], low[SUMS] = low_count, low_weight, 0
             if allowed(finder, low):
                 best = squares * factor
     return best

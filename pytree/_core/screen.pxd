@@ -38,8 +38,10 @@ cdef inline void bound_bins(
     least = min(least, finder.total[WEIGHT] / 2)
     if finder.criterion.kind == SQUARES:
         edge = bound_squares(finder, column, screened.cells, stride, least, screened.bounds)
+    elif finder.criterion.kind == GINI and stride == 3:  # a constant, so that its loops unroll
+        edge = bound_gini(finder, column, screened.cells, 3, least, screened.bounds)
     elif finder.criterion.kind == GINI:
-        edge = bound_gini(finder, column, screened.cells, stride, least, screened.bounds, bench.low)
+        edge = bound_gini(finder, column, screened.cells, stride, least, screened.bounds)
     else:
         edge = bound_classes(finder, column, screened.cells, stride, least, screened.bounds, bench.low)
     screened.edge = (edge - rounding(finder, edge) + bench.bonus) / bench.cost

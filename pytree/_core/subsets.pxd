@@ -5,7 +5,7 @@
 
 from libc.math cimport fabs
 
-from pytree._core.criteria cimport WEIGHT, Criterion, clear, impurity
+from pytree._core.criteria cimport COUNT, GINI, SUMS, WEIGHT, Criterion, clear, impurity
 from pytree._core.finder cimport Finder, consider
 from pytree._core.table cimport Table, entry
 
@@ -26,9 +26,14 @@ cdef struct Side:
 cdef inline Side joined(
     const Criterion* criterion, Side side, const double* tally, double* room
 ) noexcept nogil:
+    cdef double amount, squares = 0
     cdef int k
-    for k in range(criterion.width):
-        room[k] = side.tally[k] + tally[k]
+    room[COUNT], room[WEIGHT] = side.tally[COUNT] + tally[COUNT], side.tally[WEIGHT] + tally[WEIGHT]
+    for k in range(SUMS, criterion.width):
+        amount = room[k] = side.tally[k] + tally[k]
+        squares += amount * amount
+    if criterion.kind == GINI and room[WEIGHT] > 0:  # the usual case, without a second loop
+        return Side(room, room[WEIGHT] - squares / room[WEIGHT])
     return Side(room, impurity(criterion, room))
 
 

@@ -102,7 +102,8 @@ def grow_batches(
 
 def _make_plan(design: Design, settings: Settings, n_jobs: int | None) -> Plan:
     response, weights = grown_response(design), design.weights
-    ranked = rank_columns(design, n_jobs)
+    # Sorting a column pays if trees draw it often, since their large nodes then sort nothing.
+    ranked = rank_columns(design, n_jobs, presort=64 * settings.mtry >= len(design.columns))
     members = np.arange(len(response)) if weights is None else np.flatnonzero(weights)
     starts = np.array([0, len(members)])
     if settings.strata is not None:
