@@ -29,6 +29,20 @@ class Logical(IntEnum):
     __repr__ = __str__
 
 
+class Logicals(pd.Categorical):
+    """`Logical` classes that also equal their names, as R's do. pandas would look a name up by its hash."""
+
+    def __eq__(self, other: object) -> Any:
+        return super().__eq__(_as_logical(other))
+
+    def __ne__(self, other: object) -> Any:
+        return super().__ne__(_as_logical(other))
+
+
+def _as_logical(value: object) -> object:
+    return Logical.__members__.get(value, value) if isinstance(value, str) else value
+
+
 @dataclass(frozen=True)
 class Variable:
     """One predictor, or the response.
@@ -104,7 +118,9 @@ class Variable:
         if self.categories:
             place = {value: at for at, value in enumerate(self.categories)}
             codes = np.array([*(place[value] for value in self.values), -1])[codes]
-        return pd.Categorical.from_codes(codes, dtype=self._dtype)
+        labels = self._dtype.categories
+        kind: Any = Logicals if len(labels) and isinstance(labels[0], Logical) else pd.Categorical
+        return kind.from_codes(codes, dtype=self._dtype)
 
     def decode(self, column: ArrayLike) -> Any:
         """Encoded values as an array of the user's kind: a categorical, dates, booleans or numbers."""
