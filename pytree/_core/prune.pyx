@@ -27,6 +27,7 @@ cdef struct Branch:
 
 
 @cython.final
+@cython.internal
 cdef class Pruner:
     cdef const double[::1] cost, stay
     cdef const Py_ssize_t[::1] ends
