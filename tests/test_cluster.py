@@ -42,6 +42,7 @@ def client():
     status = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     addresses = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": status}
     with LocalCluster(n_workers=2, threads_per_worker=1, **addresses) as cluster, Client(cluster) as client:
+        client.amm.stop()  # it drops a copy that it finds idle, which the worker then fetches again
         yield client
 
 

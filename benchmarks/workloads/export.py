@@ -83,7 +83,7 @@ def their_forest(load: bool, table: pd.DataFrame) -> Trial:
     import joblib
     from sklearn.ensemble import RandomForestRegressor
 
-    model = RandomForestRegressor(100, max_features=1 / 3, min_samples_split=5, n_jobs=-1, random_state=1)
+    model = RandomForestRegressor(100, max_features=1 / 3, min_samples_split=4, n_jobs=-1, random_state=1)
     model.fit(as_matrix(table), as_target(table))
     return stored(model, joblib.dump, joblib.load, sum(tree.tree_.node_count for tree in model), load)
 
@@ -98,7 +98,7 @@ def store_workload(name: str) -> Workload:
             Contender("scikit-learn with joblib", "sklearn", partial(their_forest, name == "load")),
         ],
         target=1,
-        tolerances={"nodes": 0.35},
+        tolerances={"nodes": 0.1},
     )
 
 

@@ -7,7 +7,7 @@ They take arrays, and data frames with factors and gaps as they are. Each parame
 try:
     import sklearn  # noqa: F401
 except ImportError as error:
-    raise ImportError("pytree.sklearn needs scikit-learn; run: pip install 'pytree-cart[sklearn]'") from error
+    raise ImportError("pytree.sklearn needs scikit-learn; run: pip install scikit-learn") from error
 
 from pytree.sklearn._ensembles import ForestClassifier, ForestRegressor, GbmClassifier, GbmRegressor
 from pytree.sklearn._trees import RpartClassifier, RpartRegressor, TreeClassifier, TreeRegressor

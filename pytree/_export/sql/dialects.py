@@ -14,7 +14,7 @@ from pytree._checks import choice
 try:
     from sqlglot import exp
 except ImportError as error:
-    raise ImportError("to_sql() needs sqlglot; run: pip install 'pytree-cart[sql]'") from error
+    raise ImportError("to_sql() needs sqlglot; run: pip install sqlglot") from error
 
 # SQLite would take the words TRUE and FALSE for columns of those names.
 TRUE, FALSE = "(1 = 1)", "(1 = 0)"
